@@ -11,6 +11,7 @@ import { benchHistory } from './history.ts';
 import { benchHostStart } from './host-start.ts';
 import { benchHosts } from './hosts.ts';
 import { benchIdle } from './idle.ts';
+import { benchGuards, benchLargeDiff } from './large.ts';
 import { benchList } from './list.ts';
 import { benchPage } from './page.ts';
 import { benchSandbox } from './sandbox.ts';
@@ -19,6 +20,7 @@ import { benchSpend } from './spend.ts';
 import { benchStart } from './start.ts';
 import { benchSteps } from './steps.ts';
 import { benchIngest, benchLatency } from './streams.ts';
+import { benchTrain } from './train.ts';
 
 const BENCHMARKS = {
   start: benchStart,
@@ -36,6 +38,9 @@ const BENCHMARKS = {
   page: benchPage,
   git: benchGit,
   steps: benchSteps,
+  train: benchTrain,
+  guards: benchGuards,
+  diff: benchLargeDiff,
   relevance: benchRelevance,
   index: benchIndex,
   slack: benchBot('slack'),

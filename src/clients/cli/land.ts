@@ -48,6 +48,32 @@ export async function landJob(session: Session, id: string, request: LandOptions
   );
 }
 
+/** The same for several, which are checked together. It fails if any of them has not landed. */
+export async function landJobs(session: Session, ids: string[]): Promise<void> {
+  const approvals = await session.call('jobs.mergeSeveral', { ids, env: session.env });
+  const jobs: Job[] = [];
+  const misses: string[] = [];
+  let lastReason: string | null = null;
+  function onJob({ id, state, reason }: Job): void {
+    if (state === 'merging' && reason && reason !== lastReason)
+      session.tell(session.paint.dim(`${id}: ${printable(reason)}`));
+    lastReason = reason;
+  }
+  for (const { id, refusal } of approvals) {
+    const job = await watchJob(session, await session.call('jobs.get', { id }), ({ state }) => state !== 'merging', {
+      onJob,
+    });
+    jobs.push(job);
+    const isPublished =
+      job.state === 'review' && pullsOf(job).some(({ isOpen }) => isOpen) && job.decisions.length === 0;
+    if (refusal || (job.state !== 'done' && !isPublished))
+      misses.push(refusal ?? `Job ${id} did not land: ${job.reason}`);
+  }
+  const landed = jobs.filter(({ state }) => state === 'done');
+  await session.print(jobs, () => landed.map((job) => renderOutcome(job, session.paint)).join('\n'));
+  if (misses.length > 0) throw new Refusal('conflict', misses.join('\n'));
+}
+
 async function chooseText(session: Session, id: string, { asPullRequest, reword, edit }: LandOptions) {
   if (!reword && !edit) return undefined;
   const decision = (await session.call('jobs.get', { id })).decisions.find(({ kind }) => kind === 'merge');

@@ -36,8 +36,18 @@ const SENTENCES = {
     `serving${isOpenToNetwork ? ', and open to the network: have its command listen on $HOST' : ''}`,
 
   // Being checked, reviewed or merged.
-  'running-check': ({ command, base, repository }: { command: string; base?: string; repository?: string }) =>
-    `running the check${repository && !base ? ` of ${repository}` : ''}${base ? ` on ${base} alone` : ''}: ${command}`,
+  'running-check': ({
+    command,
+    base,
+    repository,
+    train,
+  }: {
+    command: string;
+    base?: string;
+    repository?: string;
+    train?: number;
+  }) =>
+    `${train ? `1 of ${train} in the merge train, ` : ''}running the check${repository && !base ? ` of ${repository}` : ''}${base ? ` on ${base} alone` : ''}: ${command}`,
   'running-setup': ({ command }: Facts<'command'>) => `running the set-up: ${command}`,
   'with-reviewer': ({ agent, threadId }: Facts<'agent' | 'threadId'>) =>
     `@${agent} is reviewing it. To go on without: muxcrew cancel ${threadId}`,
@@ -68,6 +78,7 @@ const SENTENCES = {
   'landing-unknown': ({ message }: Facts<'message'>) => `it may have landed, but its base cannot be read: ${message}`,
   'taken-off': ({ base, commit }: Facts<'base' | 'commit'>) =>
     `${base} no longer has ${commit.slice(0, 8)}, which had landed, so your approval is void`,
+  'in-train': ({ place, length }: { place: number; length: number }) => `${place} of ${length} in the merge train`,
   'base-moved': ({ base }: Facts<'base'>) => `${base} moved; merging again`,
 
   // Done.

@@ -106,7 +106,13 @@ export async function queueCheck(
     const repository = spansRepositories(job) ? repositoryOf(job) : undefined;
     const status: Status = task.stamp
       ? { kind: 'running-setup', command }
-      : { kind: 'running-check', command, base, repository };
+      : {
+          kind: 'running-check',
+          command,
+          base,
+          repository,
+          train: job.status?.kind === 'in-train' ? job.status.length : undefined,
+        };
     await moveJob(tx, now, now.state, { runId, status });
   });
 }

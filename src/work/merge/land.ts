@@ -91,19 +91,29 @@ async function commitFor(
   all: Merge[],
 ): Promise<string | undefined> {
   const { site, base, tree } = merge;
-  const { job, repo } = site;
-  await requireMergeAllowed(context, site.project, async () => ({
+  const { job } = site;
+  await requireAllowedByPlugins(context, site, change, base, tree);
+  const made = await commitLanding(context, site, { change, ...contentOf(merge, all) });
+  if (!made || 'commit' in made) return made?.commit;
+  // On the same base, the hand-in gets the same fix from the hook, and offers that for review.
+  await moveOntoBase(context, site, change, base);
+  return void (await checkAgain(context, job, { kind: 'changed-by-hook', files: made.changed }));
+}
+
+export function requireAllowedByPlugins(
+  context: AgentContext,
+  { job, repo, project }: TaskSite,
+  change: Change,
+  base: string,
+  tree: string,
+) {
+  return requireMergeAllowed(context, project, async () => ({
     jobId: job.id,
     title: job.title,
     base: checkoutOf(job).base,
     commit: change.commit,
     files: (await changedFiles(repo, base, tree)).map(({ path }) => path),
   }));
-  const made = await commitLanding(context, site, { change, ...contentOf(merge, all) });
-  if (!made || 'commit' in made) return made?.commit;
-  // On the same base, the hand-in gets the same fix from the hook, and offers that for review.
-  await moveOntoBase(context, site, change, base);
-  return void (await checkAgain(context, job, { kind: 'changed-by-hook', files: made.changed }));
 }
 
 /** Whether a red result may land all the same. If not, the job goes back to review once the base alone has been checked. */

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../../core/context.ts';
+import { readIfFile } from '../../lib/read-if-file.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import { asWorktree } from '../../system/git/checkpoints/snapshot.ts';
 import { commitIndex, signedCommit, signsCommits } from '../../system/git/commit.ts';
@@ -33,9 +34,24 @@ export interface Landing extends Content {
 /** `changed` are files that a hook has changed, so that the commit is not what was approved. */
 export type Made = { commit: string } | { changed: string[] };
 
+/** The jobs of a train make their commits in one checkout, with the set-up of its last tree. */
+interface SharedCheckout {
+  /** The job that a set-up runs for. */
+  site: TaskSite;
+  content: Content;
+  /** The commit before this one was made there. */
+  isFilled: boolean;
+}
+
 /** Makes the commit for the base, with the project's hooks and signing. Undefined if a set-up has to run first. */
-export async function commitLanding(context: Context, given: TaskSite, landing: Landing): Promise<Made | undefined> {
-  const { change: _, ...content } = landing;
+export async function commitLanding(
+  context: Context,
+  given: TaskSite,
+  landing: Landing,
+  shared?: SharedCheckout,
+): Promise<Made | undefined> {
+  const { change: _, ...own } = landing;
+  const content = shared?.content ?? own;
   const trees = await treesIn(context, given, content);
   const [{ site }] = trees;
   const { job, repo, settings } = site;
@@ -43,7 +59,11 @@ export async function commitLanding(context: Context, given: TaskSite, landing: 
   if (!usesHooks || !settings.setup) {
     const folder = checkFolder(context, job.projectId, MERGE_SLOT);
     return context.inWorktree(folder.root, async () => {
-      const { path } = await fillCheckFolder(context, folder, await commitsOf(trees));
+      const filled = shared?.isFilled && readIfFile(folder.place)?.toString();
+      const path =
+        filled && findPrivateFolder(filled)
+          ? filled
+          : (await fillCheckFolder(context, folder, await commitsOf(trees))).path;
       return commitIn(context, site, path, landing);
     });
   }
@@ -60,7 +80,7 @@ export async function commitLanding(context: Context, given: TaskSite, landing: 
     if (made) return made;
   }
   const task = setupTask(site, settings.setup, { file: '', content: '' });
-  await queueCheck(context, site, { purpose: MERGE_CHECK, task, content });
+  await queueCheck(context, shared?.site ?? site, { purpose: MERGE_CHECK, task, content });
   return undefined;
 }
 

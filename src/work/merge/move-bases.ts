@@ -60,16 +60,20 @@ async function foreseeObstacle(steps: Step[]): Promise<Obstacle | undefined> {
 /** Takes up a landing that was cut short. If no base has moved yet, all is looked at anew, since any may have changed. */
 export async function resumeLanding(context: Context, sites: TaskSite[]): Promise<unknown> {
   const { job } = sites[0] as TaskSite;
-  let hasBegun = !spansRepositories(job);
+  const { together } = job.checks;
+  // The commit of one job of a train has not been checked by itself, so the base never moves to that.
+  let hasBegun = !spansRepositories(job) && !together;
   for (const site of sites) {
     const { landing } = site.job;
     if (!landing) continue;
-    await awaitFastForward(landing, site.settings.commit_timeout_seconds * 1000);
+    await awaitFastForward(together?.to ?? landing, site.settings.commit_timeout_seconds * 1000);
     hasBegun ||= await hasInHistory(site.repo, await baseTip(site), landing);
   }
   return hasBegun
     ? moveBases(context, sites)
-    : unlessMoved(context, job, (tx, now) => moveJob(tx, now, 'merging', { landing: null }));
+    : unlessMoved(context, job, (tx, now) =>
+        moveJob(tx, now, 'merging', { landing: null, checks: { ...now.checks, together: undefined } }),
+      );
 }
 
 /** After a crash, or a git that failed half way, only each base itself knows whether it moved. */
@@ -100,7 +104,7 @@ async function moveBase(site: TaskSite, isWanted: boolean): Promise<Obstacle | u
   const landing = part.landing ?? '';
   const parent = await resolveCommit(repo, `${landing}^`);
   // A base that was wound back would still fast-forward, and get back the commits that the person dropped.
-  const mayMove = isWanted && (await baseTip(site)) === parent;
+  const mayMove = isWanted && !part.checks.together && (await baseTip(site)) === parent;
   const output = mayMove ? await fastForward(repo, checkoutOf(part).base, landing, { copied: copiedBy(part) }) : '';
   const base = await baseTip(site);
   if (base === parent || !(await hasInHistory(repo, base, landing)))

@@ -3,7 +3,7 @@ import { defineOperation, inputs } from '../../core/api/operation.ts';
 import { answerDecision } from '../../core/decisions/answer.ts';
 import { findOpen } from '../../core/decisions/lifecycle.ts';
 import { sectionsOf } from '../../lib/patch/sections.ts';
-import { Refusal } from '../../lib/refusal.ts';
+import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { abridge } from '../../system/git/diff.ts';
 import { publishedParts } from '../github/pulls.ts';
 import { syncJob } from '../hosts/copies.ts';
@@ -19,6 +19,7 @@ import { unlessMoved } from '../jobs/write.ts';
 import { baseTip, forkOf } from '../workspaces/base.ts';
 import { askToResolve } from '../workspaces/bring-base.ts';
 import { giveEnvironment } from '../workspaces/environment.ts';
+import { inMergeQueue } from './queue.ts';
 import { mergeDecision, mergeDecisionOf, recheckIfChanged, takeInEdits } from './review.ts';
 
 export const mergeOperations = {
@@ -69,6 +70,30 @@ export const mergeOperations = {
     },
   }),
 
+  'jobs.mergeSeveral': defineOperation({
+    summary:
+      'Approve the merge decisions of several jobs at once, so that they are checked together and land in this order',
+    input: z.strictObject({ ids: z.array(inputs.id).min(1).max(200), env: inputs.env }),
+    output: z.array(z.object({ id: z.string(), refusal: z.string().nullable().describe('Why it was not approved') })),
+    async handle(context, { ids, env }, person) {
+      const { db } = context.store;
+      const jobs = new Map((await Promise.all(ids.map((id) => findTask(db, id)))).map((job) => [job.id, job]));
+      async function approve(job: Task): Promise<void> {
+        const [decision] = await findOpen(db, mergeDecisionOf(job.id));
+        if (!decision) return requireApproved(await findTask(db, job.id));
+        if (!context.environments.given(job.id)) await giveEnvironment(context, job, env);
+        await answerDecision(context, mergeDecision, decision, { role: 'approve' }, person);
+      }
+      const refusals = new Map<string, string>();
+      for (const projectId of new Set([...jobs.values()].map((job) => job.projectId)))
+        await inMergeQueue(context, projectId, async () => {
+          for (const job of [...jobs.values()].filter((one) => one.projectId === projectId))
+            await approve(job).catch((error) => refusals.set(job.id, messageOf(error)));
+        });
+      return [...jobs.keys()].map((id) => ({ id, refusal: refusals.get(id) ?? null }));
+    },
+  }),
+
   'jobs.resolve': jobOperation(
     'Bring the base into the worktree of a job in review, and have its agent resolve the conflicts',
     z.strictObject({ id: inputs.id, env: inputs.env }),
@@ -113,6 +138,7 @@ export const mergeOperations = {
         .boolean()
         .default(true)
         .describe('What the person has edited in the worktree joins its review first'),
+      withPatch: z.boolean().default(true).describe('Without it, only the files are listed'),
       sparesFirst: z.boolean().default(false).describe('The first file is whole, and does not count toward longest'),
     }),
     output: z.object({
@@ -126,12 +152,12 @@ export const mergeOperations = {
       ),
       patch: z.string(),
     }),
-    async handle(context, { id, section, longest, sparesFirst, sinceReview, sinceStart, takesEdits }) {
+    async handle(context, { id, section, longest, sparesFirst, sinceReview, sinceStart, takesEdits, withPatch }) {
       if (takesEdits && !section) await takeInEdits(context, id);
       const since = sinceReview ? 'review' : sinceStart ? 'start' : undefined;
       const job = await findJob(context.store.db, id);
       if (!section && ['running', 'waiting', 'failed', 'cancelled'].includes(job.state)) await syncJob(context, job);
-      const { files, patch } = await diffOfJob(context, job, since);
+      const { files, patch } = await diffOfJob(context, job, { since, withPatch });
       if (section) return { files: [], patch: sectionsOf(patch).find((one) => one.startsWith(`${section}\n`)) ?? '' };
       return { files, patch: longest === undefined ? patch : abridge(patch, longest, sparesFirst) };
     },

@@ -20,6 +20,7 @@ import { checkouts } from '../workspaces/tables.ts';
 import { checkPurpose, MERGE_CHECK } from './check.ts';
 import { land } from './land.ts';
 import { returnToReview } from './review.ts';
+import { advanceTrain } from './train/advance.ts';
 
 const isMerging = eq(jobs.state, 'merging');
 
@@ -30,52 +31,60 @@ export const check = checkPurpose((tx, job, exit) =>
     : moveJob(tx, job, 'failed', { status: errorStatus(describeFailure(exit)), retryFrom: 'check' }),
 );
 
-/** Lands approved jobs, or has `publish` make pull requests of them, one at a time per project. */
+/** Lands approved jobs, or has `publish` make pull requests of them, in one queue for each project. */
 export function startMergeQueue(context: AgentContext, publish: typeof land): Stoppable {
   const { db } = context.store;
   return startReconciler(context, {
     name: 'merge',
     wakesOn: ['merging', 'review', 'checking', 'done', 'cancelled'],
+    alsoOn: ['merge.due'],
     findDue: async () =>
       (await db.selectDistinct({ id: jobs.projectId }).from(jobs).where(isMerging)).map(({ id }) => id),
     async advance(projectId) {
-      const job = await firstInQueue(db, projectId);
+      const [job] = await queueOf(db, projectId);
       if (job?.projectId !== projectId) return;
       // A job over several repositories is in the queue of each, and goes on when it is the first in all.
       const projects = partsOf(job)
         .map((part) => part.projectId)
         .sort();
       const step = async () => {
-        const firsts = await Promise.all(projects.map((id) => firstInQueue(db, id)));
-        const [fresh] = firsts;
-        if (fresh && firsts.every((first) => first?.id === job.id)) await takeStep(context, fresh, publish);
+        const queues = await Promise.all(projects.map((id) => queueOf(db, id)));
+        if (queues.every(([first]) => first?.id === job.id)) await takeStep(context, queues[0] as [Task], publish);
       };
-      await projects.reduce((inner, id) => () => context.inWorktree(`merge queue ${id}`, inner), step)();
+      await projects.reduce((inner, id) => () => inMergeQueue(context, id, inner), step)();
     },
   });
 }
 
-/** Undefined while a check of that queue runs. */
-async function firstInQueue(db: Db, projectId: string): Promise<Task | undefined> {
+/** No step of the project's queue is taken meanwhile. */
+export const inMergeQueue = <Result>({ inWorktree }: AgentContext, projectId: string, task: () => Promise<Result>) =>
+  inWorktree(`merge queue ${projectId}`, task);
+
+/** In the order in which they are to land. Empty while a check of that queue runs. */
+async function queueOf(db: Db, projectId: string): Promise<Task[]> {
   const inProject = hasCheckout(eq(checkouts.projectId, projectId));
   const checking = await db
     .select({ id: runs.id })
     .from(runs)
     .innerJoin(jobs, eq(jobs.id, runs.jobId))
     .where(and(isUnended, or(eq(runs.purpose, MERGE_CHECK), and(isMerging, eq(runs.id, jobs.runId))), inProject));
-  if (checking.length > 0) return undefined;
+  if (checking.length > 0) return [];
   // One that has begun, and so has a status, goes on before another starts: its check would be wasted otherwise.
   return (await selectTasks(db, and(isMerging, inProject))).sort(
     (a, b) =>
       Number(!isLanding(a)) - Number(!isLanding(b)) ||
+      Number(!a.checks.train) - Number(!b.checks.train) ||
+      Number(!a.checks.isAlone) - Number(!b.checks.isAlone) ||
       Number(!a.status) - Number(!b.status) ||
       Number(a.movedAt) - Number(b.movedAt),
-  )[0];
+  );
 }
 
-async function takeStep(context: AgentContext, job: Task, publish: typeof land): Promise<void> {
+async function takeStep(context: AgentContext, queue: [Task, ...Task[]], publish: typeof land): Promise<void> {
+  const [job] = queue;
   try {
     requireUnstacked(job);
+    if (!isLanding(job) && (await advanceTrain(context, queue))) return;
     await (job.landsBy === 'pr' ? publish : land)(context, await siteOf(context, job));
   } catch (error) {
     if (isDatabaseOutage(error)) throw error;

@@ -19,6 +19,12 @@ export interface Checks {
   /** The commit of the base that the hand-in checks against. */
   base?: string;
   results?: Record<string, Exit>;
+  /** On the first job of a merge train: all of its jobs, in order. Their checks run as this one's. */
+  train?: string[];
+  /** Something about it has stopped a train, so it is merged by itself. */
+  isAlone?: boolean;
+  /** While it lands with others: where their one fast-forward begins and ends. */
+  together?: { from: string; to: string };
 }
 
 export interface Message {
