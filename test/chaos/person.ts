@@ -9,12 +9,19 @@ export async function actAsPerson(world) {
   const { box, bot } = world;
   const deeds = { answered: new Set(), seen: [], counts: {} };
   const count = (what) => (deeds.counts[what] = (deeds.counts[what] ?? 0) + 1);
-  void (async () => {
-    for await (const batch of box.api.events({ after: 0 })) {
-      deeds.seen.push(...batch.map(({ seq }) => seq));
-      world.lastAnswerAt = batch.findLast(({ type }) => type === 'request.answered')?.at ?? world.lastAnswerAt;
+  async function follow() {
+    try {
+      for await (const batch of box.api.events({ after: deeds.seen.at(-1) ?? 0 })) {
+        deeds.seen.push(...batch.map(({ seq }) => seq));
+        world.lastAnswerAt = batch.findLast(({ type }) => type === 'request.answered')?.at ?? world.lastAnswerAt;
+      }
+    } catch (error) {
+      // The client reads its token from the disk, whose power may be off just then.
+      if (error.code !== 'EIO') throw error;
+      await sleep(100).then(follow);
     }
-  })();
+  }
+  void follow();
 
   const pressed = new Set();
   async function approve({ id, kind, options }) {
