@@ -41,14 +41,15 @@ export async function benchHosts(box) {
     }
 
     // This one only warms up.
-    await measure(1, 10);
+    await measure(1, 6);
     const usual = await measure(1, 30);
     report(`${RUNS} runs on ${WORKERS} workers, p99`, usual.p99, ' ms', { atMost: MOST_MS }, usual.detail);
     reportMemory(pid);
-    for (let [factor, { p99 }] = [2, usual]; p99 <= MOST_MS; factor *= 2) {
-      const found = await measure(factor, 10);
-      ({ p99 } = found);
-      console.log(`${''.padEnd(8)}at ${factor} times that: p99 ${p99.toFixed(0)} ms, ${found.detail}`);
+    const isMet = usual.p99 <= MOST_MS;
+    for (const factor of isMet ? [2, 4, 8, 16, 32] : [0.5, 0.25]) {
+      const { p99, detail } = await measure(factor, 16);
+      console.log(`${''.padEnd(8)}at ${factor} times that: p99 ${p99.toFixed(0)} ms, ${detail}`);
+      if (p99 <= MOST_MS !== isMet) break;
     }
     await requireStoredOnce(box, runs, written);
   } finally {
