@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { editorThat } from '../support/dashboard.ts';
 import { Project } from '../support/project.ts';
-import { readWhenWritten, shellWaitFor } from '../support/sandbox.ts';
+import { eventually, readWhenWritten, shellWaitFor } from '../support/sandbox.ts';
 import { useSandbox } from '../support/use-sandbox.ts';
 
 const box = useSandbox();
@@ -287,4 +287,18 @@ test('what the person edits while the set-up runs again is part of the job', asy
   writeFileSync(gate, '');
   await box.reach(job, 'review');
   expect(await project.diffOf(job)).toEqual(['README.md', 'go.sum', 'new.txt']);
+});
+
+test('an approval holds though its card gains an option while the approval is being looked at', async () => {
+  const [entered, gate] = [box.path(), box.path()];
+  const hook = `#!/bin/sh\n! grep -q slowly "$1" || { echo in > ${entered}; ${shellWaitFor(gate)}; }`;
+  const project = await withHooks({ 'commit-msg': hook });
+  const job = await project.reviewed({ 'README.md': 'theirs\n' });
+  const merging = project.muxcrew(['merge', job.id, '--message', 'slowly']);
+  await readWhenWritten(entered);
+  await project.commit({ 'README.md': 'mine\n' });
+  const options = async () => (await box.api.call('jobs.get', { id: job.id })).decisions[0].options;
+  await eventually(async () => (await options()).some(({ id }) => id === 'resolve'), 'the offer to resolve');
+  writeFileSync(gate, '');
+  expect((await merging).stderr).toContain('conflicts with main in README.md');
 });

@@ -36,7 +36,12 @@ export async function answerDecision(
   await kind.verify?.(context, decision, answer);
   let answered = decision;
   async function record(tx: Tx): Promise<void> {
-    const isAsRead = and(eq(decisions.id, decision.id), eq(decisions.digest, decision.digest), isOpen);
+    const now = await findDecision(tx.db, decision.id);
+    // A card may gain an option meanwhile. That changes their numbers, but the answer has their names by now.
+    const isRenumbered =
+      !now.card.isRevised && answer.options.every((id) => now.card.options.some((option) => option.id === id));
+    const { digest } = isRenumbered ? now : decision;
+    const isAsRead = and(eq(decisions.id, decision.id), eq(decisions.digest, digest), isOpen);
     const stored = await recordAnswer(tx, isAsRead, answer, by);
     if (!stored) throw tooLate(await findDecision(tx.db, decision.id));
     answered = stored;
