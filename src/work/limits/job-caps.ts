@@ -1,9 +1,10 @@
-import { eq, inArray, sql } from 'drizzle-orm';
+import { eq, sql } from 'drizzle-orm';
 import { alias } from 'drizzle-orm/pg-core';
 import type { Context } from '../../core/context.ts';
 import { projects } from '../../core/projects/tables.ts';
 import { runs } from '../../core/runs/tables.ts';
 import { budgetsOf, type Cap } from '../../core/spend/caps.ts';
+import { among } from '../../system/db/among.ts';
 import type { Db, Tx } from '../../system/db/store.ts';
 import { conversations } from '../conversations/tables.ts';
 import { jobs } from '../jobs/tables.ts';
@@ -29,7 +30,7 @@ export async function budgetsOfRuns(
     .innerJoin(jobs, eq(jobs.id, sql`case when ${asked.kind} = 'member' then ${asked.parentId} else ${asked.id} end`))
     .leftJoin(conversations, eq(conversations.id, jobs.id))
     .innerJoin(projects, eq(projects.id, jobs.projectId))
-    .where(inArray(asked.id, jobIds));
+    .where(sql`${asked.id} = ${among(jobIds)}`);
   const budgets = await budgetsOf(db, await config.current(), spenders);
   return new Map(spenders.map(({ askedId, jobId }) => [askedId, budgets.get(jobId) ?? []]));
 }
