@@ -2,7 +2,9 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import type { Writable } from 'node:stream';
 import type { TerminalCommand } from '../../core/hosts/machine.ts';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { oneLine } from '../../lib/text/visible.ts';
 import { viewWindow } from '../../system/tmux/view-window.ts';
 import { ACTIVE_STATES } from '../../work/jobs/states.ts';
 import type { Output } from '../shared/client.ts';
@@ -16,7 +18,9 @@ export async function awaitWindow(session: Session, id: string) {
     const window = await session.call('jobs.window', { id });
     if (window || !willGetWindow(job)) return window;
     if (!hasSaidSo && job.state === 'queued')
-      session.tell(`Job ${job.id} is queued; waiting for its window. Ctrl-C leaves it queued.`);
+      session.tell(
+        `Job ${job.id} is queued${job.isHeld ? ` (${oneLine(job.reason ?? '')})` : ''}; waiting for its window. Ctrl-C leaves it queued.`,
+      );
     await watchJob(session, job, (now) => now !== job);
   }
 }
@@ -47,8 +51,10 @@ export async function runInTerminal(
   return exitCode;
 }
 
-function willGetWindow({ state, runs, isHeld, decisions }: Job): boolean {
+function willGetWindow({ state, runs, isHeld, decisions, host }: Job): boolean {
   // One that waits with no run goes on only once the person has answered.
   const isIdle = state === 'waiting' && runs.every((run) => run.state === 'ended');
-  return ACTIVE_STATES.includes(state) && !isHeld && !isIdle && !decisions.some(({ kind }) => kind === 'trust');
+  // A job for another host is also held while its machine is found, which takes seconds.
+  const isHeldHere = isHeld && host === THIS_MACHINE;
+  return ACTIVE_STATES.includes(state) && !isHeldHere && !isIdle && !decisions.some(({ kind }) => kind === 'trust');
 }

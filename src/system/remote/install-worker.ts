@@ -49,6 +49,8 @@ function isNewEnough(): boolean {
 }
 
 function makeFolder(path: string): string {
+  // Under /proc, Node's recursive mkdir would try without end.
+  if (!fs.existsSync(path)) fs.accessSync(makeFolder(dirname(path)), fs.constants.W_OK);
   fs.mkdirSync(path, { recursive: true, mode: 0o700 });
   return fs.realpathSync(path);
 }

@@ -4,6 +4,7 @@ import type { Purpose } from '../../core/runs/purpose.ts';
 import { enqueueRun, stopRuns } from '../../core/runs/queue.ts';
 import { Refusal } from '../../lib/refusal.ts';
 import type { Environment } from '../../system/process/environment.ts';
+import { requireHostOf } from '../hosts/require-host.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { loadSite, siteOf } from '../jobs/site.ts';
 import { type AgentJob, isThread } from '../jobs/types.ts';
@@ -34,6 +35,7 @@ export async function takeOverJob(context: AgentContext, found: AgentJob, env: E
   if (!engine.takeOver)
     throw new Refusal('conflict', `${engine.name} has no interface of its own to take over in. See: muxcrew engines`);
   await requireOwnCliSettings(await siteOf(context, found), engine);
+  await requireHostOf(context, found);
   await giveEnvironment(context, found, env);
   await context.store.transact(async (tx) => {
     const job = await getAgentJob(tx.db, found.id);

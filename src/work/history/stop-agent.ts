@@ -2,12 +2,13 @@ import { and, eq, ne } from 'drizzle-orm';
 import type { Context } from '../../core/context.ts';
 import { voidDecisions } from '../../core/decisions/lifecycle.ts';
 import { decisions } from '../../core/decisions/tables.ts';
-import { findUnended, isForJob, stopRuns } from '../../core/runs/queue.ts';
+import { findUnended, isForJob, isLive, stopRuns } from '../../core/runs/queue.ts';
 import { until } from '../../lib/async/until.ts';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
 import { firstLine } from '../../lib/text/clip.ts';
 import { requireResumable } from '../conversations/resume.ts';
 import { syncJob } from '../hosts/copies.ts';
+import { requireHostOf } from '../hosts/require-host.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { stopMembers } from '../jobs/stop.ts';
 import type { AgentJob } from '../jobs/types.ts';
@@ -26,6 +27,8 @@ export async function withAgentStopped<Result>(
   change: (job: AgentJob, wasHandedIn: boolean) => Promise<Result>,
 ): Promise<Result> {
   const { store } = context;
+  const isAtWorkElsewhere = (await findUnended(store.db, and(isForJob(id), isLive))).some(({ machine }) => machine);
+  if (isAtWorkElsewhere) await requireHostOf(context, await getAgentJob(store.db, id));
   const { job, wasHandedIn } = await store.transact(async (tx) => {
     const before = await getAgentJob(tx.db, id);
     requireResumable(before);

@@ -151,6 +151,7 @@ export const mergeOperations = {
         }),
       ),
       patch: z.string(),
+      hostFault: z.string().optional().describe('Set while its host cannot be reached, so that this may be old'),
     }),
     async handle(context, { id, section, longest, sparesFirst, sinceReview, sinceStart, takesEdits, withPatch }) {
       if (takesEdits && !section) await takeInEdits(context, id);
@@ -159,7 +160,9 @@ export const mergeOperations = {
       if (!section && ['running', 'waiting', 'failed', 'cancelled'].includes(job.state)) await syncJob(context, job);
       const { files, patch } = await diffOfJob(context, job, { since, withPatch });
       if (section) return { files: [], patch: sectionsOf(patch).find((one) => one.startsWith(`${section}\n`)) ?? '' };
-      return { files, patch: longest === undefined ? patch : abridge(patch, longest, sparesFirst) };
+      const hostFault = context.hosts.added.size > 0 && (await describeJob(context, job.id)).hostFault;
+      const shown = longest === undefined ? patch : abridge(patch, longest, sparesFirst);
+      return { files, patch: shown, ...(hostFault && { hostFault }) };
     },
   }),
 };

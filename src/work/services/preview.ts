@@ -8,6 +8,7 @@ import { DAY_MS } from '../../lib/time/periods.ts';
 import { findPrivateFolder } from '../../system/git/worktree.ts';
 import type { Environment } from '../../system/process/environment.ts';
 import type { SandboxSpec, SandboxWorktree } from '../../system/sandbox/spec.ts';
+import { requireHostOf } from '../hosts/require-host.ts';
 import { isUnendedJob, selectJobs } from '../jobs/find.ts';
 import { jobOperation } from '../jobs/operations.ts';
 import { previewIdOf } from '../jobs/preview-of.ts';
@@ -33,6 +34,7 @@ async function startPreview(context: Context, job: AgentJob, env: Environment | 
       'conflict',
       `Job ${parentId} ${describeState(state)}. A preview is for a job that has started and not ended.`,
     );
+  await requireHostOf(context, job);
   const id = previewIdOf(parentId);
   await context.config.read();
   const site = await siteOf(context, job);

@@ -66,6 +66,25 @@ test('while the link is down the agent goes on; then each event is stored once, 
   await box.reach(queued, 'review');
 });
 
+test('while a host is away, what needs it is refused with nothing changed, and a cancel does not wait for it', async () => {
+  const { project, job, run } = await begin([]);
+  await project.configure('dev', 'sleep 600');
+  await host.stop();
+  await eventually(async () => (await get(job)).hostFault);
+  for (const command of ['undo', 'preview'])
+    expect(await project.muxcrew([command, job.id])).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringMatching(/box is away.*Nothing was changed/s),
+    });
+  expect(await get(job)).toMatchObject({ state: 'running', preview: null, runs: [{ id: run.id, state: 'running' }] });
+  expect((await project.muxcrew(['diff', job.id])).stderr).toContain('may be old');
+
+  expect((await project.muxcrew(['cancel', job.id])).stdout).toContain('is stopped once box is back');
+  await host.resume();
+  await hostState(box, 'box', 'ready');
+  await eventually(async () => (await get(job)).runs[0].state === 'ended');
+});
+
 test('a worker that is killed is started again, and a runner that is killed resumes with its files', async () => {
   const { project, job } = await begin([{ say: 'Past the hold.' }, HOLD]);
   expect(await host.killWorkers()).toBe(1);
@@ -225,6 +244,7 @@ test('a host that cannot serve is refused with one message, and nothing is added
   expect(await refusal('host', 'add', 'bare', bare.address)).toMatch(
     /^muxcrew: On bare: tmux is not installed\. Run: /,
   );
+  expect(await refusal('host', 'add', 'bare', 'ssh://bare/proc/x')).toContain('permission denied');
   expect(await refusal('host', 'add', 'any', bare.address)).toContain('The names local and any are taken');
   expect(await refusal('host', 'add', 'twin', host.address)).toContain('has been added already, as box');
   expect(await refusal('host', 'add', 'box', bare.address)).toContain('Choose another name');

@@ -9,7 +9,7 @@ import { cliPath, provideCli } from '../../support/real-clis.ts';
 import { eventually, shellWaitFor } from '../../support/sandbox.ts';
 import { SUBJECTS } from '../../support/subjects.ts';
 import { openTerminal } from '../../support/terminal.ts';
-import { addHost } from '../../support/use-host.ts';
+import { addHost, hostState } from '../../support/use-host.ts';
 import { useSandbox } from '../../support/use-sandbox.ts';
 
 const { claude } = SUBJECTS;
@@ -53,6 +53,13 @@ test('Claude Code works over SSH with the skills and files that it is given, and
     true,
     false,
   ]);
+
+  await host.stop();
+  await hostState(box, 'box', 'away');
+  expect((await project.muxcrew(['takeover', job.id])).stderr).toContain('Nothing was changed');
+  expect((await project.json(['show', job.id])).state).toBe('review');
+  await host.resume();
+  await hostState(box, 'box', 'ready');
 
   const here = await startModel([claude.run('echo "by $(id -u)" >> a.txt'), { text: 'Added.' }]);
   provideCli(box, 'claude');

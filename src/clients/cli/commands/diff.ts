@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander';
 import { oneLine, visible } from '../../../lib/text/visible.ts';
+import { describeHostFault } from '../../shared/hosts.ts';
 import { addCommand, type Session } from '../session.ts';
 
 export function define(program: Command): void {
@@ -17,6 +18,7 @@ async function diff(
 ): Promise<void> {
   const changes = await session.call('jobs.diff', { id, ...since, withPatch: !stat || session.isJson });
   const { paint } = session;
+  if (changes.hostFault && !session.isJson) process.stderr.write(`${oneLine(describeHostFault(changes.hostFault))}\n`);
   if (changes.files.length === 0 && !session.isJson) process.stderr.write('No changes.\n');
   await session.print(changes, async () => {
     if (stat) {
