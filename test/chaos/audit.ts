@@ -6,7 +6,7 @@ import { filesOf } from '../../src/core/runs/folder.ts';
 import { until } from '../../src/lib/async/until.ts';
 import { processTable } from '../../src/system/platform/platform.ts';
 import { findLeftoversOnHost } from './audit-host.ts';
-import { SAID_PER_TURN } from './world.ts';
+import { SAID_PER_TURN, tipsOf } from './world.ts';
 
 const SETTLES_IN_MS = 30_000;
 
@@ -125,7 +125,7 @@ async function auditEvents({ box, killed, host }, runs, { seen }) {
         ...(wasDismissed
           ? differs(`events of ${id}, which was never launched`, deeds, 0)
           : differs(
-              `the journal of ${id} is stored as written`,
+              `the journal of ${id}, which ended with ${exit?.slice(0, 200)}, is stored as written`,
               isDeepStrictEqual(kept, wasLeftBehind ? untilLeftBehind(written, kept) : written),
               true,
             )),
@@ -189,16 +189,17 @@ async function auditSpend({ box }, runs, jobs) {
   ];
 }
 
-async function auditLandings({ witness, room, shared }, project, jobs) {
+async function auditLandings({ witness, room, shared, tipsBeforeClone }, project, jobs) {
   const passed = new Set(linesOf(join(witness, 'passed')));
-  const log = (await project.git('log', '--first-parent', '--format=%H %T', 'main')).split('\n').slice(0, -1);
-  const commits = log.map((line) => line.split(' '));
+  const commits = (await project.git('log', '--first-parent', '--format=%H', 'main')).split('\n').slice(0, -1);
+  // A train moves the base once, past the commits of all but its last job.
+  const tips = new Map([...(tipsBeforeClone.get(project) ?? []), ...(await tipsOf(project))]);
   const landed = jobs.flatMap(
     ({ repositories }) => repositories.find((one) => one.project === project.path)?.landed ?? [],
   );
   return [
-    ...commits.flatMap(([commit, tree]) => (passed.has(tree) ? [] : `${commit} landed without passing its check`)),
-    ...differs(`commits in ${project.path}`, commits.map(([commit]) => commit).sort(), landed.sort()),
+    ...[...tips].flatMap(([commit, tree]) => (passed.has(tree) ? [] : `main was at ${commit}, which passed no check`)),
+    ...differs(`commits in ${project.path}`, commits.sort(), landed.sort()),
     ...(project === shared ? [] : differs(`jobs that landed in ${project.path}`, landed.length, room)),
     ...differs(
       `damage in ${project.path}`,

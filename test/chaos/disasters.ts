@@ -1,4 +1,5 @@
 // The faults that are no kill: of the disk, of the power, and of a person who moves things about.
+
 import { existsSync, readFileSync, renameSync, rmSync, statfsSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { execa } from 'execa';
@@ -6,6 +7,7 @@ import { globSync } from 'tinyglobby';
 import { until } from '../../src/lib/async/until.ts';
 import { processTable } from '../../src/system/platform/platform.ts';
 import { signal } from '../../src/system/process/identity.ts';
+import { tipsOf } from './world.ts';
 
 const FULL_FOR_MS = 8000;
 /** Every agent may have finished already, and the later faults must still find jobs under way. */
@@ -87,6 +89,7 @@ async function cloneAgain(world, choice) {
   const { box } = world;
   await world.withPersonAway(async () => {
     const frozen = freeze(world);
+    world.tipsBeforeClone.set(project, await tipsOf(project));
     const old = box.path('deleted');
     renameSync(project.path, old);
     await box.exec('git', ['clone', '--quiet', '--no-local', old, project.path], { reject: true });

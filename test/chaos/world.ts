@@ -100,11 +100,21 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
     killed: new Set(),
     /** The jobs whose repository was deleted, and whether their worktree held their work then. */
     orphans: new Map(),
+    /** By project, since a new clone has no reflog. */
+    tipsBeforeClone: new Map(),
     withPersonAway: (task) => inTurn('person', task),
     isOver: false,
     strangers: () => processesHere().filter((pid) => !ownProcesses.includes(pid)),
     close: () => Promise.all([box.close(), bot.chat.down(), host.machine.close()]),
   };
+}
+
+/** The commit and the tree of each place where main has been since its first commit. */
+export async function tipsOf(project) {
+  const format = ['--min-parents=1', '--format=%H %T'];
+  const now = await project.git('log', '--no-walk', ...format, 'main');
+  const before = await project.git('log', '--walk-reflogs', ...format, 'main');
+  return `${now}\n${before}`.split('\n').flatMap((line) => (line ? [line.split(' ')] : []));
 }
 
 function processesHere() {
