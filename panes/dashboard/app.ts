@@ -2,9 +2,11 @@ import type { Client } from '../../src/clients/shared/client.ts';
 import { isDisconnected } from '../../src/core/api/transport.ts';
 import { messageOf } from '../../src/lib/refusal.ts';
 import { printable } from '../../src/lib/text/printable.ts';
+import { plural } from '../../src/lib/text/quantities.ts';
 import { drawFooter, drawMessage, type Message } from './chrome/footer.ts';
 import { callOnce } from './dialogs/sending.ts';
 import { Frames } from './frames.ts';
+import { KEYS } from './keys.ts';
 import { Pointer } from './pointer.ts';
 import { SavedState } from './saved-state.ts';
 import type { Mouse, Press } from './terminal/input.ts';
@@ -12,9 +14,11 @@ import type { Screen } from './terminal/screen.ts';
 import { fill, overlay } from './text/layout.ts';
 import type { Line, Size } from './text/line.ts';
 import { paragraphs } from './text/wrap.ts';
+import { TypeAhead } from './type-ahead.ts';
 import type { Action, Follower, Host, Routes, Ui, View } from './ui.ts';
 
 const SMALLEST: Size = { width: 44, height: 12 };
+const WAYS_OUT: string[] = [...KEYS.back, ...KEYS.abort];
 const AWAY = 'The daemon is away, so that may not have been done. Agents go on, and U starts it.';
 
 /** The view that holds all the others. */
@@ -33,6 +37,7 @@ export class App implements Ui {
   private readonly screen: Screen;
   private readonly root: Root;
   private readonly pointer = new Pointer();
+  private readonly typeAhead = new TypeAhead((press, hasFailed) => this.replay(press, hasFailed));
   private dialogs: View[] = [];
   private message: Message | undefined;
   private frame: Line[] = [];
@@ -70,12 +75,29 @@ export class App implements Ui {
   press(press: Press): void {
     if (this.isTooSmall && press.name === 'ctrl-c') process.exit();
     if (this.isTooSmall) return;
-    const view = this.dialogs.at(-1) ?? this.root;
+    if (this.hasDialog && WAYS_OUT.includes(press.name)) this.typeAhead.release(true);
+    if (this.typeAhead.hold(press)) return;
+    this.message = undefined;
+    this.act(press);
+  }
+
+  /** After a failure, the keys are not where they were meant for. Only text is kept. */
+  private replay(press: Press, hasFailed: boolean): void {
+    if (this.typeAhead.hold(press)) return;
+    if (!hasFailed || (this.isTyping && press.text !== undefined)) this.act(press);
+  }
+
+  private act(press: Press): void {
+    const dialog = this.dialogs.at(-1);
+    const view = dialog ?? this.root;
     const isTyped = view.type && press.text !== undefined;
     const action = isTyped ? undefined : this.actions().find(({ keys }) => keys.some((key) => key === press.name));
-    this.message = undefined;
     this.attempt(() => {
-      if (action) return action.run(press);
+      const result = action?.run(press);
+      // One that has opened a dialog has led somewhere already.
+      const isPending = result instanceof Promise && [dialog, undefined].includes(this.dialogs.at(-1));
+      if (isPending) this.typeAhead.waitFor(result, press.name, this.hasDialog);
+      if (action) return result;
       if (press.name === 'paste' && !this.hasDialog && !view.type) return this.root.paste(press.text ?? '');
       return view.type?.(press);
     });
@@ -88,11 +110,13 @@ export class App implements Ui {
 
   show(dialog: View): void {
     this.dialogs.push(dialog);
+    this.typeAhead.releaseSoon();
     this.redraw();
   }
 
   close(dialog: View): void {
     this.dialogs = this.dialogs.filter((one) => one !== dialog);
+    this.typeAhead.releaseSoon();
     this.redraw();
   }
 
@@ -157,7 +181,10 @@ export class App implements Ui {
   }
 
   private compose({ width, height }: Size): Line[] {
-    const message = this.message ? drawMessage(this.message, width) : [];
+    const { count } = this.typeAhead;
+    const waiting = count > 1 && this.hasDialog && `${plural(count, 'key')} wait for the daemon's answer.`;
+    const shown = waiting ? ({ text: waiting, style: 'good' } as const) : this.message;
+    const message = shown ? drawMessage(shown, width) : [];
     const room = { width, height: height - 1 - message.length };
     const dialog = this.dialogs.at(-1);
     const behind = fill(this.root.draw(room), room);

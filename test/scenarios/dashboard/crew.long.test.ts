@@ -96,3 +96,21 @@ test('a chat goes on, and a routine is added, fired and paused', async () => {
   await dashboard.press('Z');
   await dashboard.shows(/daily +chat +done +paused/);
 });
+
+test('what is typed while a dialog is being sent goes to the next one, and a second Enter goes nowhere', async () => {
+  const { dashboard, send } = await open();
+  await dashboard.press('R', '+');
+  await dashboard.shows('A new routine');
+  await dashboard.press('Enter');
+  const { pid } = await box.api.call('daemon.status', {});
+  process.kill(pid, 'SIGSTOP');
+  try {
+    await send('daily');
+    await dashboard.press('Enter');
+    await dashboard.type('9am');
+    await dashboard.shows('3 keys wait');
+  } finally {
+    process.kill(pid, 'SIGCONT');
+  }
+  expect(await dashboard.shows(/When, in[\s\S]*9am/)).not.toContain('is no schedule');
+});
