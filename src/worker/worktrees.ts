@@ -96,7 +96,15 @@ export function worktreeCalls(home: Home, env: Environment) {
     const { id, projectId, jobId, branch, from, to, checkpoint } = request;
     const [repo, worktree] = [repositoryOf(home, env, projectId), at(request.path)];
     if (request.hasPack) await takePack(repo, pack, { isStrict: false });
-    if (checkpoint) await git(repo, ['update-ref', `${checkpointRefs(jobId)}/${checkpoint.number}`, checkpoint.commit]);
+    // A runner may have just taken that number. The next reading then brings its checkpoint.
+    const unlessTaken = from ? [''] : [];
+    if (checkpoint)
+      await tryGit(repo, [
+        'update-ref',
+        `${checkpointRefs(jobId)}/${checkpoint.number}`,
+        checkpoint.commit,
+        ...unlessTaken,
+      ]);
     const isTaken = await follow(
       worktree,
       { branch, id, from: from ?? (await create(request, to)), to },

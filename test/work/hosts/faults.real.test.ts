@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { installed } from '../../../src/install.ts';
+import { checkpointNow } from '../../../src/system/git/checkpoints/snapshot.ts';
 import { CONTINUE } from '../../../src/work/conversations/prompts.ts';
 import { Project } from '../../support/project.ts';
 import { eventually, shellWaitFor } from '../../support/sandbox.ts';
@@ -205,7 +206,7 @@ test('a job moves between hosts with all its files; any takes one with room; a h
 test('an edit here while the link is down and the agent edits there loses neither', async () => {
   const lines = (first, last) => `${first}\n2\n3\n4\n5\n${last}\n`;
   const { project, job, run } = await begin(
-    [{ write: 'both.txt', content: lines(1, 'agent') }, { say: 'Written.' }, HOLD],
+    [{ write: 'both.txt', content: lines(1, 'agent') }, { run: 'true > out' }, { say: 'Written.' }, HOLD],
     {
       files: { 'both.txt': lines(1, 6) },
     },
@@ -214,6 +215,10 @@ test('an edit here while the link is down and the agent edits there loses neithe
   await release(job);
   await eventually(() => journalOn(host, run).includes('Written.'));
   writeFileSync(join(job.worktree, 'both.txt'), lines('person', 6));
+  await checkpointNow({ path: job.worktree, env: box.env }, job.id, 'made here');
+  const listed = (folder) =>
+    `git -C ${folder} for-each-ref --format='%(objectname) %(subject)' refs/muxcrew/checkpoints`;
+  const there = (await host.exec(listed(worktreeOn(host, job)))).stdout.trim().split('\n');
   await host.resume();
   await hostState(box, 'box', 'ready');
   await box.hears(job, 'Written.');
@@ -222,6 +227,9 @@ test('an edit here while the link is down and the agent edits there loses neithe
   for (const folder of [job.worktree, worktreeOn(host, job)])
     expect(readFileSync(join(folder, 'both.txt'), 'utf8')).toBe(lines('person', 'agent'));
   expect(await project.diffOf(job)).toEqual(['both.txt', 'first.txt']);
+  const here = (await box.exec('sh', ['-c', listed(job.worktree)])).stdout.trim().split('\n');
+  expect(here).toEqual(expect.arrayContaining([...there, expect.stringContaining('made here')]));
+  expect(new Set(here).size).toBe(here.length);
 });
 
 test('a full disk fails one job with the cause, and the job goes on once there is room', async () => {

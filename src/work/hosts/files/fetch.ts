@@ -4,8 +4,8 @@ import { join, relative } from 'node:path';
 import type { Answer, CheckpointRef, Requests, WorktreePlace } from '../../../core/hosts/protocol.ts';
 import type { RemoteMachine } from '../../../core/hosts/remote-machine.ts';
 import { Refusal } from '../../../lib/refusal.ts';
-import { checkpointRefs } from '../../../system/git/checkpoints/checkpoints.ts';
-import { asWorktree, leftRef } from '../../../system/git/checkpoints/snapshot.ts';
+import { checkpointRefs, listCheckpoints } from '../../../system/git/checkpoints/checkpoints.ts';
+import { asWorktree, gitIn, leftRef } from '../../../system/git/checkpoints/snapshot.ts';
 import { flushRef } from '../../../system/git/durable.ts';
 import { noteMadeFiles } from '../../../system/git/own-changes.ts';
 import { type Checkout, git } from '../../../system/git/run.ts';
@@ -60,19 +60,33 @@ export async function fetchWorktree(
   throw new Refusal('unavailable', `On ${worker.host}: its worker named files or commits that it did not send.`);
 }
 
-/** Keeps what came with a reading besides the files: checkpoints, stray commits, the reflog and what the set-up made. */
-export async function keepHistory(
-  { job, repo, workplace }: Site,
-  reading: Reading,
-  afterCheckpoint: number,
-): Promise<void> {
-  const gitFolder = privateFolder(workplace.path);
-  const added = reading.checkpoints.filter(({ number }) => number > afterCheckpoint);
-  if (added.length > 0) {
-    const input = added.map(({ number, commit }) => `create ${checkpointRefs(job.id)}/${number} ${commit}\n`).join('');
-    await git(repo, ['update-ref', '--stdin'], { input });
-    await flushRef(gitFolder, `${checkpointRefs(job.id)}/1`);
+/**
+ * Keeps the host's checkpoints after the number `after`, and gives the job's last one. Where both machines have used a
+ * number, the host's goes to the end of the list.
+ */
+export async function keepCheckpoints(site: Site, { checkpoints }: Reading, after: number) {
+  const { job, repo, workplace } = site;
+  const own = await listCheckpoints(gitIn(repo), job.id);
+  const unmatched = own.filter(({ number }) => number > after).map(({ commit }) => commit);
+  let last: CheckpointRef | undefined = own.at(-1);
+  let input = '';
+  for (const { number, commit } of checkpoints.filter((one) => one.number > after)) {
+    if (unmatched.includes(commit)) unmatched.splice(unmatched.indexOf(commit), 1);
+    else {
+      last = { number: Math.max(number, (last?.number ?? 0) + 1), commit };
+      input += `create ${checkpointRefs(job.id)}/${last.number} ${commit}\n`;
+    }
   }
+  if (input) {
+    await git(repo, ['update-ref', '--stdin'], { input });
+    await flushRef(privateFolder(workplace.path), `${checkpointRefs(job.id)}/1`);
+  }
+  return last && { number: last.number, commit: last.commit };
+}
+
+/** Keeps the rest of what came with a reading besides the files: stray commits, the reflog and what the set-up made. */
+export async function keepHistory({ job, repo, workplace }: Site, reading: Reading): Promise<void> {
+  const gitFolder = privateFolder(workplace.path);
   await keepCommits(repo, job.id, reading.left);
   noteMadeFiles(asWorktree(workplace), reading.madeFiles);
   // The hand-in reads there what the agent has done with git.

@@ -16,6 +16,8 @@ export interface CopyRecord {
   gitFolder: string;
   /** How much of its reflog has been read. */
   moveCount: number;
+  /** The number of the last checkpoint there that has been read. */
+  checkpointCount: number;
   /** The commits on no branch that have been fetched. */
   left: string[];
   /** Why the work there cannot be committed. */

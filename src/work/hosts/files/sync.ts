@@ -2,7 +2,7 @@
 // changed, or both. The daemon, the worker or the link may die at any point.
 
 import type { Context } from '../../../core/context.ts';
-import type { CheckpointRef, Requests } from '../../../core/hosts/protocol.ts';
+import type { Requests } from '../../../core/hosts/protocol.ts';
 import type { RemoteMachine } from '../../../core/hosts/remote-machine.ts';
 import { newId } from '../../../lib/ids.ts';
 import { Refusal } from '../../../lib/refusal.ts';
@@ -23,7 +23,15 @@ import { requireOwnBranch } from '../../../system/git/worktree.ts';
 import type { Site } from '../../jobs/site.ts';
 import { checkoutOf } from '../../jobs/types.ts';
 import { warnOnJob } from '../../jobs/write.ts';
-import { fetchWorktree, keepCommits, keepHistory, lastCheckpointOf, placeOf, type Reading } from './fetch.ts';
+import {
+  fetchWorktree,
+  keepCheckpoints,
+  keepCommits,
+  keepHistory,
+  lastCheckpointOf,
+  placeOf,
+  type Reading,
+} from './fetch.ts';
 import { sendIgnored } from './ignored-files.ts';
 import { type CopyRecord, readRecord, writeRecord } from './record.ts';
 import { sendRepository } from './repository.ts';
@@ -57,6 +65,7 @@ async function tryToSync(context: Context, machine: RemoteMachine, site: Site, {
   const before = stored?.machine === machine.name ? stored : undefined;
   await restoreBranch(workplace);
   const [lastStepHere, last] = await Promise.all([settle(workplace), lastCheckpointOf(site)]);
+  const afterCheckpoint = Math.min(last?.number ?? 0, before?.checkpointCount ?? Number.POSITIVE_INFINITY);
   const known = [
     ...(before ? [...objectsOf(before.base), ...before.left] : []),
     last?.commit,
@@ -68,7 +77,7 @@ async function tryToSync(context: Context, machine: RemoteMachine, site: Site, {
     fetchWorktree(machine, site, {
       known: known.filter((id) => typeof id === 'string'),
       afterMove: before?.moveCount ?? 0,
-      afterCheckpoint: last?.number ?? 0,
+      afterCheckpoint,
       tidiesSince: (isAtRest && startCommit) || undefined,
     }),
   ]);
@@ -80,14 +89,17 @@ async function tryToSync(context: Context, machine: RemoteMachine, site: Site, {
     return { here, record: undefined };
   }
 
-  await keepHistory(site, reading, last?.number ?? 0);
+  const latest = reading.checkpoints.length > 0 ? await keepCheckpoints(site, reading, afterCheckpoint) : last;
+  await keepHistory(site, reading);
   for (const note of reading.notes) await warnOnJob(context, job.id, `On ${machine.worker.host}: ${note}`);
   const there = reading.state;
   // With no record at all, the worktree here has been made anew, and the work is there.
   const base = before ? baseOf(before, lastStepHere, reading.lastStep) : here;
   const to = await agree(context, site, base, here, there);
   const [id, isDueHere] = [newId(), !isSameState(here, to)];
-  const checkpoint = isAhead(last, reading.lastCheckpoint) ? last : undefined;
+  const checkpointCount = reading.lastCheckpoint?.number ?? 0;
+  // A runner numbers its checkpoints on from the last one that its machine has.
+  const checkpoint = latest && latest.number > checkpointCount ? latest : undefined;
   const isDueThere = checkpoint !== undefined || !isSameState(there, to);
   const record: CopyRecord = {
     ...before,
@@ -96,6 +108,7 @@ async function tryToSync(context: Context, machine: RemoteMachine, site: Site, {
     step: isDueHere || isDueThere ? { id, afterHere: there, afterBoth: to } : undefined,
     gitFolder: reading.gitFolder,
     moveCount: reading.moveCount,
+    checkpointCount,
     left: [...(before?.left ?? []), ...reading.left],
     ...(isAtRest && { objection: reading.objection, hasClone: reading.hasClone }),
   };
@@ -128,14 +141,11 @@ export async function sendWorktree(context: Context, machine: RemoteMachine, sit
   writeRecord(workplace.path, null);
   const { gitFolder } = await machine.worker.call('writeWorktree', request, pack);
   await sendIgnored(machine, site);
-  const made = { machine: machine.name, base: here, gitFolder, moveCount: 0, left: [] };
+  const checkpointCount = checkpoint?.number ?? 0;
+  const made = { machine: machine.name, base: here, gitFolder, moveCount: 0, checkpointCount, left: [] };
   writeRecord(workplace.path, made);
   return made;
 }
-
-/** A runner numbers its checkpoints on from the last one that its machine has. */
-const isAhead = (here: CheckpointRef | undefined, there: CheckpointRef | null) =>
-  here && (!there || here.number > there.number || (here.number === there.number && here.commit !== there.commit));
 
 type Write = Pick<Requests['writeWorktree'], 'id' | 'to' | 'checkpoint'>;
 
