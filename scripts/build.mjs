@@ -162,6 +162,7 @@ const [workerModules] = await Promise.all([
       daemon: 'src/daemon/main.ts',
       bot: 'bots/main.ts',
       'login-probe': 'src/clients/cli/local/login-probe.ts',
+      'set-up-ahead': 'src/work/ready/ahead/main.ts',
       indexer: 'src/knowledge/search/main.ts',
       documents: 'src/knowledge/documents/worker.ts',
       ...Object.fromEntries(LAZY.map((file) => [lazyName(file), file])),

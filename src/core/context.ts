@@ -6,6 +6,7 @@ import type { Home } from '../system/home/paths.ts';
 import type { HomeConfig } from './config/home-config.ts';
 import type { Hosts } from './hosts/hosts.ts';
 import type { Clis } from './hosts/machine.ts';
+import type { ReadyWorktrees } from './projects/ready.ts';
 
 /** The home, and the daemon's links to the system. A feature that needs more names a type that extends this. */
 export interface Context {
@@ -18,6 +19,7 @@ export interface Context {
   environments: Environments;
   /** Keyed by path: one thing at a time is done to a worktree. */
   inWorktree: KeyedLock;
+  ready: ReadyWorktrees;
   log: Logger;
 }
 

@@ -34,6 +34,7 @@ type DaemonEvent =
   | { type: 'decision.settled'; decisionId: string; kind: string; outcome: string }
   | { type: 'project.added'; path: string; inPlace: boolean }
   | { type: 'project.base'; branch: string }
+  | { type: 'ready.freed' }
   | { type: 'config.changed'; key: string };
 
 /** What the event stream carries. A client must skip types that it does not know. */

@@ -66,6 +66,7 @@ import { MERGE_CHECK } from '../work/merge/check.ts';
 import { startHandIn } from '../work/merge/hand-in.ts';
 import { check, startMergeQueue } from '../work/merge/queue.ts';
 import { startRadar } from '../work/radar/radar.ts';
+import { startReadyWorktrees } from '../work/ready/service.ts';
 import { shellOperations } from '../work/review/shell-operations.ts';
 import { startPreviewMonitor } from '../work/services/monitor.ts';
 import { preview } from '../work/services/preview.ts';
@@ -125,6 +126,7 @@ export async function startDaemon(
     bots: new Bots(tokens),
     environments,
     inWorktree: createKeyedLock(),
+    ready: new Map(),
   };
 
   await Promise.all([repairAfterBoot(context), followFoldersInPlace(context), hosts.reload()]);
@@ -170,6 +172,7 @@ export async function startDaemon(
     startWorkflowSchedules(context),
     startRadar(context),
     startBaseWatcher(context),
+    startReadyWorktrees(context),
     startBakeoffs(context),
     startPullFollower(context),
     startPreviewMonitor(context),

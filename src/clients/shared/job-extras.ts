@@ -74,8 +74,12 @@ export function describeImport({ jobs, known, hasMore }: Output<'github.import'>
 }
 
 export function describeCleanup(holdings: Output<'disk.collect'>, isDry = false): string {
-  const sum = (some: typeof holdings) =>
-    `${megabytes(some.reduce((bytes, one) => bytes + one.worktreeBytes + one.journalBytes + (one.freesKept ? one.keptBytes : 0), 0))} of ${plural(some.length, 'job')}`;
+  function sum(some: typeof holdings): string {
+    const sizes = some.map((one) => one.worktreeBytes + one.journalBytes + (one.freesKept ? one.keptBytes : 0));
+    const ready = some.filter(({ isReady }) => isReady).length;
+    const owners = [plural(some.length - ready, 'job'), ...(ready > 0 ? [plural(ready, 'ready worktree')] : [])];
+    return `${megabytes(sizes.reduce((all, one) => all + one, 0))} of ${owners.join(' and ')}`;
+  }
   const kept = holdings.filter(({ keptBecause }) => keptBecause);
   const freed = `${isDry ? 'Would free' : 'Freed'} ${sum(holdings.filter(({ keptBecause }) => !keptBecause))}.`;
   const files = holdings.reduce((bytes, one) => bytes + (one.freesKept ? 0 : one.keptBytes), 0);

@@ -90,13 +90,14 @@ export const projectSettings = z
   })
   .partial();
 
-/** A project's section of the home's config. Caps, retention and hosts are the person's alone, so no repository can set them. */
+/** A project's section of the home's config. Caps, the disk and hosts are the person's alone, so no repository sets them. */
 export const projectSection = projectSettings
   .extend({
     job_budget_usd: amount,
     project_budget_usd: amount,
     project_budget_period: z.enum(PERIODS),
     retention_days: z.number().min(0).max(36_500),
+    ready_worktrees: z.int().min(0).max(20),
     host: hostName,
     include_on_hosts: z.array(hostName).max(200),
   })
@@ -215,6 +216,7 @@ export const defaults = {
   pull_requests: false,
   preview_idle_seconds: 1800,
   retention_days: 30,
+  ready_worktrees: 5,
   project_budget_period: 'month',
 } satisfies HomeSettings & ProjectSettings;
 

@@ -1,6 +1,5 @@
 import { existsSync, statfsSync } from 'node:fs';
-import { lstat, readdir, rm } from 'node:fs/promises';
-import { join } from 'node:path';
+import { rm } from 'node:fs/promises';
 import { and, eq, inArray, sql } from 'drizzle-orm';
 import { z } from 'zod';
 import { dropSnapshots } from '../../automation/members/snapshots.ts';
@@ -19,6 +18,7 @@ import { gitIn, keepUnderRef } from '../../system/git/checkpoints/snapshot.ts';
 import { resolveCommit, treeOf } from '../../system/git/repository.ts';
 import { git } from '../../system/git/run.ts';
 import { removeFolder } from '../../system/home/remove.ts';
+import { sizeOf } from '../../system/home/size.ts';
 import { leftBehind } from '../../work/history/steps.ts';
 import { awaitsItsMachine } from '../../work/hosts/copies.ts';
 import { getJob, hasBranch, selectJobs } from '../../work/jobs/find.ts';
@@ -35,6 +35,7 @@ import { namesIn } from '../../work/workspaces/folder-names.ts';
 import { keptFolder } from '../../work/workspaces/kept-files.ts';
 import { freeCheckFolders } from './check-folders.ts';
 import { dropFolderHistory, jobsWithFolderHistory, sizeOfFolderHistory } from './folder-histories.ts';
+import { freeReadyWorktrees } from './ready-worktrees.ts';
 import { freeSandboxFolders } from './sandbox-folders.ts';
 
 const CLEANUP_MARGIN_MS = 10 * 60_000;
@@ -46,6 +47,7 @@ const NO_ROOM = 'the disk is too full to save its work first. Free a few MB, the
 export const diskUsageView = z.object({
   id: z.string(),
   title: z.string(),
+  isReady: z.boolean().optional().describe('Set for a ready worktree, whose id may be that of no job'),
   worktreeBytes: z.int(),
   journalBytes: z.int(),
   checkpoints: z.int(),
@@ -92,6 +94,7 @@ export function collect(context: Context, wishes: Wishes): Promise<DiskUsage[]> 
       const holding = await collectJob(context, job, wishes, journals, isEnding);
       if (holding) holdings.push({ ...holding, ...(await collectKept(context, job, holding, wishes)) });
     }
+    if (wishes.isAsked) holdings.push(...(await freeReadyWorktrees(context, wishes)));
     if (!wishes.isDry) await freeCheckFolders(context, wishes.isAsked ? 0 : CHECK_FOLDER_IDLE_MS);
     // A worktree's packages may lead into the caches, so those outlast the jobs' usual retention.
     if (!wishes.isDry)
@@ -204,12 +207,4 @@ async function dropCheckpoints({ job, repo }: Site): Promise<void> {
   await git(repo, ['update-ref', '--stdin'], {
     input: all.map(({ number }) => `delete ${checkpointRefs(job.id)}/${number}\n`).join(''),
   });
-}
-
-async function sizeOf(path: string): Promise<number> {
-  const found = await lstat(path).catch(() => undefined);
-  if (!found?.isDirectory()) return (found?.blocks ?? 0) * 512;
-  let bytes = 0;
-  for (const name of await readdir(path)) bytes += await sizeOf(join(path, name));
-  return bytes;
 }

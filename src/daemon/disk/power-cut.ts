@@ -66,14 +66,15 @@ export async function repairAfterBoot(context: Context): Promise<void> {
     hasAgent,
   );
   const parts = open.flatMap(partsOf);
+  const ready = namesIn(home.ready);
   for (const { id, path, inPlace } of await store.db.select().from(projects)) {
     const own = parts.filter(({ projectId }) => projectId === id);
     const isOurs = (record: string) =>
-      ['check-', ...own.map((job) => job.id)].some((start) => basename(record).startsWith(start)) ||
+      ['check-', ...ready, ...own.map((job) => job.id)].some((start) => basename(record).startsWith(start)) ||
       (own.some(spansRepositories) && isOfSpanningJob(home, record));
     await carefully(path, () => {
       clearGitFolder(historyFolder(home, id));
-      if (inPlace || own.length === 0) return;
+      if (inPlace || own.length + ready.length === 0) return;
       clearGitFolder(commonFolder(path));
       clearWorktreeRecords(commonFolder(path), isOurs);
     });

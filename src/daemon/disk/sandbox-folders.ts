@@ -13,8 +13,8 @@ import { checkouts } from '../../work/workspaces/tables.ts';
 export async function freeSandboxFolders({ home, store }: Context, idleMs: number): Promise<void> {
   for (const name of namesIn(home.sandboxes)) {
     const folder = join(home.sandboxes, name);
-    // The daemon's own, for git hooks, belong to no run.
-    const isInUse = name.startsWith('hooks-')
+    // The daemon's own, for git hooks and ready worktrees, belong to no run.
+    const isInUse = /^(hooks|ready)-/.test(name)
       ? Date.now() - (statSync(folder, { throwIfNoEntry: false })?.mtimeMs ?? 0) < DAY_MS
       : (await findUnended(store.db, eq(runs.id, name))).length > 0;
     if (!isInUse) await removeFolder(folder);

@@ -1,6 +1,6 @@
 // The ignored files that `.worktreeinclude` lists, such as `.env`, which every worktree gets a copy of.
 
-import { existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
+import { constants, existsSync, lstatSync, realpathSync, statSync } from 'node:fs';
 import { cp, mkdir, rm, symlink } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { Refusal } from '../../lib/refusal.ts';
@@ -52,7 +52,7 @@ export async function copyIncluded(repo: Checkout, worktree: Checkout): Promise<
   const ignored = new Set(await whichAreIgnored(worktree, listed));
   for (const file of ignored) {
     const [from, to] = [join(repo.path, file), join(worktree.path, file)];
-    await (lstatSync(from).isSymbolicLink() ? copyLink(repo.path, worktree.path, file, ignored) : cp(from, to));
+    await (lstatSync(from).isSymbolicLink() ? copyLink(repo.path, worktree.path, file, ignored) : copy(from, to));
   }
   if (ignored.size > 0) {
     noteCopies(asWorktree(worktree), [...ignored]);
@@ -60,6 +60,9 @@ export async function copyIncluded(repo: Checkout, worktree: Checkout): Promise<
   }
   return listed.filter((file) => !ignored.has(file));
 }
+
+/** Shares the original's blocks, where the file system can. */
+const copy = (from: string, to: string) => cp(from, to, { mode: constants.COPYFILE_FICLONE });
 
 /** The copy of a link must reach the same content, and must not lead into the checkout. */
 async function copyLink(checkout: string, worktree: string, file: string, copied: Set<string>): Promise<void> {
@@ -71,7 +74,7 @@ async function copyLink(checkout: string, worktree: string, file: string, copied
   await rm(to, { force: true });
   if (name === undefined) return symlink(target, to);
   const isThere = copied.has(name) || existsSync(join(worktree, name)) || statSync(target).isDirectory();
-  return isThere ? symlink(relative(dirname(to), join(worktree, name)) || '.', to) : cp(target, to);
+  return isThere ? symlink(relative(dirname(to), join(worktree, name)) || '.', to) : copy(target, to);
 }
 
 export async function whichAreIgnored(worktree: Checkout, files: string[]): Promise<string[]> {

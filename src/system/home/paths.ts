@@ -51,6 +51,7 @@ export function locateHome(env: NodeJS.ProcessEnv = process.env) {
     kept: join(root, 'kept'),
     undo: join(root, 'undo'),
     checks: join(root, 'checks'),
+    ready: join(root, 'ready'),
     caches: join(root, 'caches'),
     sandboxes: join(root, 'sandboxes'),
     selfTests: join(root, 'self-tests'),

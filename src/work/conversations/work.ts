@@ -4,6 +4,7 @@ import type { Purpose } from '../../core/runs/purpose.ts';
 import { getAgentJob } from '../jobs/find.ts';
 import { loadTaskSite, requireModeIn, type Site } from '../jobs/site.ts';
 import { moveJob, noteOnJob, updateJob, warnOnJob } from '../jobs/write.ts';
+import { takeReadyWorktree } from '../ready/take.ts';
 import { bringBasesIn, RESOLVE } from '../workspaces/bring-base.ts';
 import { freePort } from '../workspaces/port.ts';
 import { assign } from '../workspaces/run-spec.ts';
@@ -52,7 +53,8 @@ export async function makeReady(context: Context, site: Site): Promise<void> {
   const { db } = context.store;
   const { project } = site;
   requireModeIn(site);
-  const [port] = await Promise.all([site.port ?? freePort(db), project.inPlace || ensureWorktree(context, site)]);
+  const taken = (await takeReadyWorktree(context, site)) ?? site.port;
+  const [port] = await Promise.all([taken ?? freePort(db), project.inPlace || ensureWorktree(context, site)]);
   await storePortAndMode(context, site, port);
   for (const text of site.sharing) await warnOnJob(context, site.job.id, text);
 }

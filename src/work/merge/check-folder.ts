@@ -16,6 +16,7 @@ import { replaceWorkFile } from '../../system/home/durable.ts';
 import { resolveLinks } from '../../system/home/paths.ts';
 import { removeFolder } from '../../system/home/remove.ts';
 import type { TaskSite } from '../jobs/site.ts';
+import { warnOnJob } from '../jobs/write.ts';
 import { namesIn } from '../workspaces/folder-names.ts';
 import { prepareWorktree } from '../workspaces/prepare-worktree.ts';
 import { checkOutUnapproved } from '../workspaces/sandbox.ts';
@@ -27,7 +28,7 @@ export const MERGE_SLOT = 0;
 /** What Cargo builds of the registry's crates is named by their content. */
 const CARGO_CACHE = ['.rustc_info.json', 'CACHEDIR.TAG', 'debug/.fingerprint', 'debug/build', 'debug/deps'];
 /** Removes the project's own crates from that cache. A Cargo that is too old for it builds everything anew. */
-export const FORGET_OWN_CRATES = '{ cargo clean --workspace --quiet 2>/dev/null || rm -rf target; }';
+const FORGET_OWN_CRATES = '{ cargo clean --workspace --quiet 2>/dev/null || rm -rf target; }';
 
 export type CheckFolder = ReturnType<typeof checkFolder>;
 
@@ -42,6 +43,8 @@ export function checkFolder({ home }: Context, projectId: string, slot: number) 
     ...checkoutNotes(root),
     /** Holds the key of what has been set up there. */
     stamp: join(root, 'set-up'),
+    /** Is there for as long as the checkout is as a set-up that ran ahead has left it. */
+    untouched: join(root, 'untouched'),
   };
 }
 
@@ -66,7 +69,7 @@ export interface Source {
 
 /**
  * Deletes all that is in the folder, and checks out the first source there, with any others beside it. The caller holds
- * the folder's lock. It gives the checkouts' paths.
+ * the folder's lock. It gives the checkouts' paths, and the first one's set-up.
  */
 export async function fillCheckFolder(context: Context, folder: CheckFolder, sources: [Source, ...Source[]]) {
   const [{ site }] = sources;
@@ -103,16 +106,18 @@ export async function fillCheckFolder(context: Context, folder: CheckFolder, sou
       one.neighbours,
       all.filter((other) => other !== one),
     );
-  for (const { site, worktree } of all) await prepareWorktree(context, site, { ...site.repo, path: worktree });
+  for (const { site, worktree } of all)
+    await prepareWorktree(site, { ...site.repo, path: worktree }, (text) => warnOnJob(context, site.job.id, text));
   const target = join(path, 'target');
   const isCargo = existsSync(join(path, 'Cargo.toml')) && !existsSync(target);
   if (isCargo) moveCargoCache(folder.cargoCache, target);
-  return { path, paths, hasCargoCache: isCargo && existsSync(target) };
+  const setup = [isCargo && existsSync(target) && FORGET_OWN_CRATES, site.settings.setup].filter(Boolean).join(' && ');
+  return { path, paths, setup };
 }
 
 /** `next` are the other repositories that are about to be checked out there. */
 export async function emptyCheckFolder(repo: Checkout, folder: CheckFolder, next: string[] = []): Promise<void> {
-  rmSync(folder.stamp, { force: true });
+  for (const note of [folder.stamp, folder.untouched]) rmSync(note, { force: true });
   const path = readIfThere(folder.place);
   if (path) {
     moveCargoCache(join(path, 'target'), folder.cargoCache);

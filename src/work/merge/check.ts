@@ -18,9 +18,10 @@ import { siteOf, type TaskSite } from '../jobs/site.ts';
 import type { Status } from '../jobs/status.ts';
 import type { Task } from '../jobs/types.ts';
 import { moveJob, runOf, unlessMoved, updateJob } from '../jobs/write.ts';
+import { takeMergeFolder } from '../ready/merge-folder.ts';
 import type { CheckResult } from '../tasks/tables.ts';
 import { assign, nameOfStep, setupDue, setupTask } from '../workspaces/run-spec.ts';
-import { checkFolder, FORGET_OWN_CRATES, fillCheckFolder, MERGE_SLOT, slotsInUse } from './check-folder.ts';
+import { checkFolder, fillCheckFolder, MERGE_SLOT, slotsInUse } from './check-folder.ts';
 import { type Content, commitsOf, type SiteTree, setupKey, treesIn } from './content.ts';
 import { passes } from './tables.ts';
 
@@ -176,9 +177,10 @@ function inCheckFolder(context: Context, trees: [SiteTree, ...SiteTree[]], run: 
     if ((await findUnended(context.store.db, eq(runs.id, run.id))).length === 0)
       throw new Refusal('conflict', 'The run has ended.');
     const sources = await commitsOf(trees, run.purpose === 'base-check');
-    const { path, paths, hasCargoCache } = await fillCheckFolder(context, folder, sources);
-    const command = [hasCargoCache && FORGET_OWN_CRATES, site.settings.setup].filter(Boolean).join(' && ');
-    const setup = command ? setupTask(site, command, { file: folder.stamp, content: setupKey(trees) }) : undefined;
+    const stamp = { file: folder.stamp, content: setupKey(trees) };
+    const ready = run.machine === null && (await takeMergeFolder(context, folder, sources, stamp.content));
+    const { path, paths, setup: command } = ready || (await fillCheckFolder(context, folder, sources));
+    const setup = command ? setupTask(site, command, stamp) : undefined;
     const beside = others.map(({ site }, index) => {
       const cwd = paths[index + 1] as string;
       return { site, cwd, setup: setupDue(site, cwd) };

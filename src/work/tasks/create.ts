@@ -6,6 +6,7 @@ import { textUpTo } from '../../core/api/bounded.ts';
 import { inputs } from '../../core/api/operation.ts';
 import { otherRepositories } from '../../core/config/schema.ts';
 import { onHost } from '../../core/context.ts';
+import { THIS_MACHINE } from '../../core/hosts/names.ts';
 import { realFolder } from '../../core/projects/find.ts';
 import { requireAllowedMode, resolveSettings, trustIn } from '../../core/projects/settings.ts';
 import { surveyFolder, surveyForReading } from '../../core/projects/survey.ts';
@@ -33,6 +34,7 @@ import { errorStatus } from '../jobs/status.ts';
 import { jobs } from '../jobs/tables.ts';
 import type { AgentJob, Task } from '../jobs/types.ts';
 import { addWarning, insertAgentJob, moveJob, noteOnJob } from '../jobs/write.ts';
+import { promiseReadyWorktree } from '../ready/promise.ts';
 import { type Begin, keepBeginning } from '../starting/beginning.ts';
 import { chooseStart } from '../starting/choose.ts';
 import { startInputs } from '../starting/inputs.ts';
@@ -108,9 +110,9 @@ export async function createJob(
 ): Promise<string> {
   const { store, environments } = context;
   requireModelOrTier(input);
-  const { id = newId(), kind = 'job' } = filing;
+  const { kind = 'job' } = filing;
   const isThread = kind !== 'job';
-  if (filing.id && (await store.db.$count(jobs, eq(jobs.id, id))) > 0) return id;
+  if (filing.id && (await store.db.$count(jobs, eq(jobs.id, filing.id))) > 0) return filing.id;
   const env = await environments.in(project.path, input.env);
   await requireRecentGit(env);
   const start = await chooseStart(context, project, env, input, filing);
@@ -153,6 +155,10 @@ export async function createJob(
   }));
   const wish = { asked: input.host, usual: isThread ? undefined : settings.host, obstacle: filing.staysHere };
   const { host, warning: hostWarning } = await chooseHost(context, wish, repositories);
+  const isPlain = host === THIS_MACHINE && others.length === 0 && !start.begin && !start.stackedOn && !filing.inherit;
+  const startsNow = isPlain && !input.backlog && !input.after?.length;
+  const wanted = startsNow && place && { ...place, repo: { path: project.path, env }, settings };
+  const id = filing.id ?? ((wanted && (await promiseReadyWorktree(context, wanted))) || newId());
   const there = onHost(context, host, id);
   if (start.begin?.pullFrom === 'fork')
     await requireSandbox({ settings, repo: { path: project.path, env }, clis: there.clis });

@@ -20,6 +20,8 @@ import { chooseBranch } from './branch-name.ts';
 export interface Place {
   project: Project;
   base: string;
+  /** The base's last commit. */
+  tip: string;
   /** The names of its repository's branches. */
   branches: string[];
   branchPattern?: string;
@@ -41,6 +43,7 @@ export async function lookAtBase(project: Project, env: Environment, named?: str
     return {
       project,
       base: base.name,
+      tip: base.commit,
       branches: branches.map(({ name }) => name),
       survey: survey ?? (await surveyCommit(repo, base.commit)),
     };

@@ -1,4 +1,6 @@
 import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:net';
 import { and, eq, isNotNull, isNull, ne, or } from 'drizzle-orm';
 import getPort, { portNumbers } from 'get-port';
 import type { Db } from '../../system/db/store.ts';
@@ -12,6 +14,21 @@ const LAST_PORT = 29_999;
 
 /** A port that nothing listens on and no other job has been promised. */
 export async function freePort(db: Db): Promise<number> {
+  const from = randomInt(FIRST_PORT, LAST_PORT - 1000);
+  return getPort({ host: '127.0.0.1', port: portNumbers(from, LAST_PORT), exclude: await promisedPorts(db) });
+}
+
+/** Whether that still holds for one that `freePort` gave a while ago. */
+export async function isFreePort(db: Db, port: number): Promise<boolean> {
+  const server = createServer().listen(port, '127.0.0.1');
+  const isUnused = await once(server, 'listening').then(
+    () => once(server.close(), 'close').then(() => true),
+    () => false,
+  );
+  return isUnused && !(await promisedPorts(db)).includes(port);
+}
+
+async function promisedPorts(db: Db): Promise<number[]> {
   const promised = await db
     .select({ port: workspaces.port })
     .from(workspaces)
@@ -24,10 +41,5 @@ export async function freePort(db: Db): Promise<number> {
         .innerJoin(jobs, eq(jobs.id, services.id))
         .where(or(isNull(jobs.parentId), isNotNull(jobs.runId))),
     );
-  const from = randomInt(FIRST_PORT, LAST_PORT - 1000);
-  return getPort({
-    host: '127.0.0.1',
-    port: portNumbers(from, LAST_PORT),
-    exclude: promised.map(({ port }) => port ?? 0),
-  });
+  return promised.map(({ port }) => port ?? 0);
 }

@@ -25,7 +25,7 @@ import { getAgentJob, getJob } from '../jobs/find.ts';
 import { partIn } from '../jobs/parts.ts';
 import { type Site, sitesOf } from '../jobs/site.ts';
 import { checkoutOf, startOf, worktreeOf } from '../jobs/types.ts';
-import { updateCheckout } from '../jobs/write.ts';
+import { updateCheckout, warnOnJob } from '../jobs/write.ts';
 import { chooseBranch } from '../tasks/branch-name.ts';
 import { baseTip } from './base.ts';
 import { prepareWorktree } from './prepare-worktree.ts';
@@ -77,8 +77,10 @@ export const copyOf = ({ repo, workplace }: Site, worktree = workplace.path): Co
   worktree,
 });
 
-function ensureOne(context: Context, site: Site, others: Copy[]): Promise<void> {
+async function ensureOne(context: Context, site: Site, others: Copy[]): Promise<void> {
   const { repo, workplace } = site;
+  // One that the job has not taken is in the way.
+  while (context.ready.has(site.job.id)) await context.ready.get(site.job.id)?.remove();
   return context.inWorktree(workplace.path, async () => {
     const folder = findPrivateFolder(workplace.path);
     const root = join(context.home.worktrees, site.job.id);
@@ -103,7 +105,7 @@ function ensureOne(context: Context, site: Site, others: Copy[]): Promise<void> 
         : checkOut(workplace));
       await putUncommittedFiles(site);
       link();
-      await prepareWorktree(context, site, workplace);
+      await prepareWorktree(site, workplace, (text) => warnOnJob(context, site.job.id, text));
       markAsReady(workplace.path);
     } catch (error) {
       await removeWorktree(repo, workplace.path);
@@ -136,7 +138,7 @@ async function adoptIfUnknown({ store }: Context, site: Site): Promise<void> {
   await store.transact((tx) => updateCheckout(tx, job, { branch, startCommit }));
 }
 
-async function claimBranch(context: Context, site: Site) {
+export async function claimBranch(context: Context, site: Site) {
   const { job, repo } = site;
   const { branch, startCommit: start } = checkoutOf(job);
   if (start && (await branchTip(repo, branch))) return { branch, start, isNew: false };
