@@ -60,6 +60,10 @@ export function startMergeQueue(context: AgentContext, publish: typeof land): St
 export const inMergeQueue = <Result>({ inWorktree }: AgentContext, projectId: string, task: () => Promise<Result>) =>
   inWorktree(`merge queue ${projectId}`, task);
 
+/** Its check was red, and that of its base only finds the reason. The jobs behind it need not wait for that. */
+const isOnItsWayBack = (job: Task | undefined) =>
+  job?.status?.kind === 'running-check' && job.status.base !== undefined && job.onRedBase !== 'waive';
+
 /** In the order in which they are to land. Empty while a check of that queue runs. */
 async function queueOf(db: Db, projectId: string): Promise<Task[]> {
   const inProject = hasCheckout(eq(checkouts.projectId, projectId));
@@ -68,16 +72,20 @@ async function queueOf(db: Db, projectId: string): Promise<Task[]> {
     .from(runs)
     .innerJoin(jobs, eq(jobs.id, runs.jobId))
     .where(and(isUnended, or(eq(runs.purpose, MERGE_CHECK), and(isMerging, eq(runs.id, jobs.runId))), inProject));
-  if (checking.length > 0) return [];
+  const all = await selectTasks(db, and(isMerging, inProject));
+  if (checking.some(({ id }) => !isOnItsWayBack(all.find(({ runId }) => runId === id)))) return [];
   // One that has begun, and so has a status, goes on before another starts: its check would be wasted otherwise.
-  return (await selectTasks(db, and(isMerging, inProject))).sort(
-    (a, b) =>
-      Number(!isLanding(a)) - Number(!isLanding(b)) ||
-      Number(!a.checks.train) - Number(!b.checks.train) ||
-      Number(!a.checks.isAlone) - Number(!b.checks.isAlone) ||
-      Number(!a.status) - Number(!b.status) ||
-      Number(a.movedAt) - Number(b.movedAt),
-  );
+  return all
+    .filter(({ runId }) => !checking.some(({ id }) => id === runId))
+    .sort(
+      (a, b) =>
+        Number(!isLanding(a)) - Number(!isLanding(b)) ||
+        Number(!isOnItsWayBack(a)) - Number(!isOnItsWayBack(b)) ||
+        Number(!a.checks.train) - Number(!b.checks.train) ||
+        Number(!a.checks.isAlone) - Number(!b.checks.isAlone) ||
+        Number(!a.status) - Number(!b.status) ||
+        Number(a.movedAt) - Number(b.movedAt),
+    );
 }
 
 async function takeStep(context: AgentContext, queue: [Task, ...Task[]], publish: typeof land): Promise<void> {

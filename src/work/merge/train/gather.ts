@@ -5,6 +5,7 @@ import { isDatabaseOutage } from '../../../system/db/errors.ts';
 import { commitTree } from '../../../system/git/checkpoints/snapshot.ts';
 import { applyChange, type Change } from '../../../system/git/fork.ts';
 import { treeOf } from '../../../system/git/repository.ts';
+import { typesOf } from '../../../system/git/transfer/packs.ts';
 import { hostOf } from '../../hosts/set-host.ts';
 import { spansRepositories } from '../../jobs/parts.ts';
 import { siteOf, type TaskSite } from '../../jobs/site.ts';
@@ -41,47 +42,78 @@ export function candidatesIn([first, ...others]: Task[]): Task[] {
   return [first, ...rest.filter(fits)].slice(0, LONGEST_TRAIN);
 }
 
+/** The base with some jobs on top. */
+interface Top {
+  commit: string;
+  tree: string;
+  survey: Survey;
+}
+
+type Layer = Top & { change: Change };
+
+/** By project: what git has worked out for its last train, since every step of that train needs it again. */
+const known = new Map<string, { bottom: Top; layers: Map<string, Layer | undefined> }>();
+
+async function knownOn({ job, repo }: TaskSite, base: string) {
+  const found = known.get(job.projectId);
+  const commits = [...(found?.layers.values() ?? [])].flatMap((layer) => layer?.commit ?? []);
+  const [tree, survey, types] = await Promise.all([
+    treeOf(repo, base),
+    surveyCommit(repo, base),
+    typesOf(repo, commits),
+  ]);
+  const isSame = found?.bottom.commit === base && JSON.stringify(found.bottom.survey) === JSON.stringify(survey);
+  // The repository may have been replaced.
+  if (isSame && commits.every((commit) => types.has(commit))) return found;
+  const fresh = { bottom: { commit: base, tree, survey }, layers: new Map<string, Layer | undefined>() };
+  known.set(job.projectId, fresh);
+  return fresh;
+}
+
 /** Leaves out a job that conflicts, adds nothing or has another check. If that is the first, there is no train. */
-export async function stack(
-  context: AgentContext,
-  candidates: Task[],
-  { repo }: TaskSite,
-  base: string,
-): Promise<Member[]> {
-  const survey = await surveyCommit(repo, base);
+export async function stack(context: AgentContext, candidates: Task[], own: TaskSite, base: string): Promise<Member[]> {
+  const { bottom, layers } = await knownOn(own, base);
   const members: Member[] = [];
-  let top = { commit: base, tree: await treeOf(repo, base) };
+  let top: Top = bottom;
+
+  async function add(found: Task): Promise<boolean> {
+    const site = await siteUnder(context, found, bottom.survey);
+    const [first, commit] = [members[0]?.site ?? site, site?.job.commit];
+    if (!site || !first || !commit || termsOf(site) !== termsOf(first)) return false;
+    const key = `${top.commit} ${found.id} ${commit}`;
+    if (!layers.has(key)) layers.set(key, await putOnTop(site, commit, top));
+    const layer = layers.get(key);
+    if (!layer) return false;
+    members.push({ site, change: layer.change, tree: layer.tree });
+    top = layer;
+    return true;
+  }
+
   for (const job of candidates) {
-    const member = await putOnTop(context, job, survey, top, members[0]).catch((error) =>
-      // By itself it meets the same fault, and goes back with that.
-      isDatabaseOutage(error) ? Promise.reject(error) : undefined,
-    );
-    if (!member && members.length === 0) break;
-    if (!member) continue;
-    members.push(member);
-    top = { commit: await commitTree(repo, member.tree, [top.commit]), tree: member.tree };
+    // By itself it meets the same fault, and goes back with that.
+    const isAdded = await add(job).catch((error) => (isDatabaseOutage(error) ? Promise.reject(error) : false));
+    if (!isAdded && members.length === 0) break;
     // The jobs behind one that changes the project's settings are checked under the new ones.
-    if (job !== candidates.at(-1) && JSON.stringify(await surveyCommit(repo, top.commit)) !== JSON.stringify(survey))
-      break;
+    if (JSON.stringify(top.survey) !== JSON.stringify(bottom.survey)) break;
   }
   return members;
 }
 
-async function putOnTop(
-  context: AgentContext,
-  found: Task,
-  ofBase: Survey,
-  top: { commit: string; tree: string },
-  first: Member | undefined,
-): Promise<Member | undefined> {
+const termsOf = ({ settings }: TaskSite) => JSON.stringify([settings.check, settings.setup, settings.sandbox]);
+
+/** With the base's settings. Undefined if the job has moved meanwhile. */
+async function siteUnder(context: AgentContext, found: Task, ofBase: Survey): Promise<TaskSite | undefined> {
   const survey = await settledSurvey(context.store.db, found, ofBase);
   const isCurrent = JSON.stringify(survey) === JSON.stringify(found.survey);
   const job = isCurrent ? found : await unlessMoved(context, found, (tx, now) => updateJob(tx, now, { survey }));
-  if (!job?.commit) return undefined;
-  const site = await siteOf(context, job);
-  const terms = ({ settings }: TaskSite) => JSON.stringify([settings.check, settings.setup, settings.sandbox]);
-  if (first && terms(site) !== terms(first.site)) return undefined;
-  const change = { from: await forkOf(site, job.commit), commit: job.commit };
-  const { tree, conflicts } = await applyChange(site.repo, change, top.commit);
-  return conflicts.length > 0 || tree === top.tree ? undefined : { site, change, tree };
+  return job && siteOf(context, job);
+}
+
+async function putOnTop(site: TaskSite, commit: string, top: Top): Promise<Layer | undefined> {
+  const { repo } = site;
+  const change = { from: await forkOf(site, commit), commit };
+  const { tree, conflicts } = await applyChange(repo, change, top.commit);
+  if (conflicts.length > 0 || tree === top.tree) return undefined;
+  const made = await commitTree(repo, tree, [top.commit]);
+  return { change, tree, commit: made, survey: await surveyCommit(repo, made) };
 }
