@@ -17,6 +17,7 @@ import { learnSecretsOfCopies } from '../../../src/system/git/copied-secrets.ts'
 import { copiesIn } from '../../../src/system/git/own-changes.ts';
 import { worktreeAt } from '../git.ts';
 import type { StepContext } from '../step.ts';
+import { LargeFiles } from './large-files.ts';
 
 const NEXT_SECOND_MS = 1100;
 
@@ -32,6 +33,9 @@ export class Checkpointer {
   private readonly record: StepContext['record'];
   private readonly worktree: Worktrees;
   private readonly sandbox: StepContext['sandbox'];
+  /** By worktree. */
+  private readonly large = new Map<string, LargeFiles>();
+  private readonly told = new Set<string>();
   private queue = Promise.resolve();
   private last: Checkpoint | undefined;
   /** What was last allowed, until its result is saved. */
@@ -65,7 +69,7 @@ export class Checkpointer {
   }
 
   async beforeChange({ label }: Cause): Promise<undefined> {
-    const saved = this.take();
+    const saved = this.take(true);
     this.cause = `${label}${this.trail.by ?? ''}`;
     await saved;
   }
@@ -74,14 +78,14 @@ export class Checkpointer {
     if (event.type === 'turn.ended') void this.take();
   }
 
-  private take(): Promise<void> {
+  private take(isMidTurn = false): Promise<void> {
     const { cause } = this;
     this.cause = undefined;
     this.queue = this.queue
-      .then(() => this.save(cause))
+      .then(() => this.save(cause, isMidTurn))
       // A teammate in the same worktree may have taken the next number.
-      .catch(() => this.save(cause))
-      .catch(() => this.save(cause))
+      .catch(() => this.save(cause, isMidTurn))
+      .catch(() => this.save(cause, isMidTurn))
       .catch((error) => this.warn(error));
     return this.queue;
   }
@@ -91,17 +95,35 @@ export class Checkpointer {
     return this.cause ? this.take() : this.queue;
   }
 
-  private async save(cause: string | undefined): Promise<void> {
+  private async save(cause: string | undefined, isMidTurn: boolean): Promise<void> {
     await this.sandbox?.syncGit();
     const last = this.last ?? (await listCheckpoints(this.worktree.git, this.trail.jobId)).at(-1);
     this.last = undefined;
     const label = cause ?? (last ? 'between turns' : 'at the start');
-    this.last = await takeCheckpoint(this.worktree, this.trail.jobId, last, label);
+    if (!isMidTurn) this.large.clear();
+    this.last = await takeCheckpoint(this.worktree, this.trail.jobId, last, label, ({ path }, state) =>
+      this.largeFilesIn(path).adding(state?.commit),
+    );
     const { number } = this.last;
     // A teammate's checkpoint may have this run's change, and the daemon must know that.
     if (this.trail.by ? number !== this.reported : this.last !== last)
       this.record({ type: 'checkpoint', number, isOwn: cause !== undefined });
     this.reported = number;
+  }
+
+  private largeFilesIn(worktree: string): LargeFiles {
+    const found = this.large.get(worktree) ?? new LargeFiles(worktree, (path) => this.tellOfHeld(path));
+    this.large.set(worktree, found);
+    return found;
+  }
+
+  private tellOfHeld(path: string): void {
+    if (this.told.has(path)) return;
+    this.told.add(path);
+    const text = `${path} is large and keeps changing, so only some of its versions within a turn are saved.`;
+    this.record(
+      warningEvent(`${text} An undo may bring back an earlier one. If it is only output, have git ignore it.`),
+    );
   }
 
   private warn(error: unknown): void {

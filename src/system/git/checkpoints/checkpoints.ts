@@ -48,7 +48,7 @@ const REFRESHED = 'muxcrew-index-';
 
 export const checkpointRefs = (jobId: string) => `refs/muxcrew/checkpoints/${jobId}`;
 
-type Add = (git: Git, pathspecs: string) => Promise<string>;
+export type Add = (git: Git, pathspecs: string) => Promise<string>;
 
 const ADD = ['add', '--all', '--sparse', '--pathspec-from-file=-', '--pathspec-file-nul'];
 const addAll: Add = (git, pathspecs) => git(ADD, {}, pathspecs);
@@ -61,14 +61,14 @@ export const addWhatCanBe: Add = (git, pathspecs) =>
       : Promise.reject(error),
   );
 
+/** A pathspec that leaves a path out. It is a pattern, since git refuses a plain path that it ignores. */
+export const excluding = (path: string) => `:(exclude,glob)${path.replace(/^.|[*?[\\]/gu, '\\$&')}`;
+
 /** Stages all that the job has changed. Gives the paths that differ from HEAD for another reason. */
 export async function stageChanges(worktree: Worktree, add = addAll): Promise<string[]> {
   hideMadeFolders(worktree);
-  // As a pattern, since git refuses a plain path that it ignores, even to leave it out.
   const nested = await nestedRepositories(worktree);
-  const without = [...copiesIn(worktree), ...nested].map(
-    (path) => `:(exclude,glob)${path.replace(/^.|[*?[\\]/gu, '\\$&')}`,
-  );
+  const without = [...copiesIn(worktree), ...nested].map(excluding);
   await add(worktree.git, without.join('\0'));
   // `git add` would run git in each of them, under a config that anybody may have written.
   if (nested.length > 0)
@@ -170,17 +170,21 @@ export async function takeCheckpoint(
   jobId: string,
   last: Checkpoint | undefined,
   label: string,
+  addIn = (_worktree: Worktree, _last: State | undefined) => addWhatCanBe,
 ): Promise<Checkpoint> {
-  const [own, others] = await Promise.all([look(worktrees), mapValues(worktrees.others, look)]);
+  const [own, others] = await Promise.all([
+    look(worktrees, addIn(worktrees, last)),
+    mapValues(worktrees.others, (one, id) => look(one, addIn(one, last?.others?.[id]))),
+  ]);
   if (last && isSame(own, last) && Object.entries(others ?? {}).every(([id, now]) => isSame(now, last.others?.[id])))
     return last;
   return addCheckpoint(worktrees, jobId, last, { ...own, others, label });
 }
 
-async function look(worktree: Worktree): Promise<Files> {
+async function look(worktree: Worktree, add: Add): Promise<Files> {
   const { git, gitFolder } = worktree;
   const merging = join(gitFolder, 'MERGE_HEAD');
-  const [tree, head] = await Promise.all([treeOfFiles(worktree, { add: addWhatCanBe }), git(['rev-parse', 'HEAD'])]);
+  const [tree, head] = await Promise.all([treeOfFiles(worktree, { add }), git(['rev-parse', 'HEAD'])]);
   return { tree, parents: [head, ...(existsSync(merging) ? readFileSync(merging, 'utf8').trim().split('\n') : [])] };
 }
 
