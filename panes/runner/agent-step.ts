@@ -17,6 +17,7 @@ import { learnSecrets } from '../../src/lib/secrets/known.ts';
 import { secretsOfEnvironment } from '../../src/lib/secrets/values.ts';
 import { withoutFrames } from '../../src/lib/text/framed.ts';
 import { readAgentOutput } from './agent-output.ts';
+import { Checkpointer } from './checkpoints/checkpointer.ts';
 import { type AnyCheckpointer, createCheckpointer } from './checkpoints/create-checkpointer.ts';
 import { describeEnding, type Ending, startChild } from './child.ts';
 import type { GuardedEngine } from './plugins.ts';
@@ -178,7 +179,7 @@ export class AgentStep implements Step {
         const objection = await findObjection(call);
         const verdict = await (!awaitingGuards.delete(id) || this.exit
           ? never
-          : this.requests.askPermission(id, call, objection));
+          : this.requests.askPermission(id, call, objection, () => this.saveMeanwhile()));
         const message = verdict.allowed && (await this.prepareFor(call, verdict.leaves));
         if (this.exit) return never;
         if (message) return { allowed: false, message };
@@ -204,6 +205,10 @@ export class AgentStep implements Step {
     sandbox?.outside.letOut(leaves);
     if (sandbox) this.entry?.noteAllowed(call.summary);
     return message;
+  }
+
+  private saveMeanwhile(): void {
+    if (this.checkpointer instanceof Checkpointer) this.checkpointer.saveMeanwhile();
   }
 
   private haltForLeavingSandbox(): void {

@@ -29,6 +29,7 @@ export class Requests {
     requestId: string,
     call: ToolCall,
     objection?: Objection,
+    onAsk?: () => void,
   ): Promise<Verdict & { leaves?: Leaving[] }> {
     const judgeNow = () => judge(call.action, this.withGrants(), objection);
     const judgement = judgeNow();
@@ -37,6 +38,7 @@ export class Requests {
     const request = permissionRequest(call, judgement, this.can.editCommand);
     if (request.card.body.length > LONGEST_REQUEST)
       return this.refuse(call, 'the request is too large to review; split it up');
+    onAsk?.();
     const answer = await this.hold(requestId, { ...request, isAllowed: () => judgeNow().verdict === 'allow' });
     if (!answer) return this.refuse(call, TOO_LATE);
     if (roleOf(request.card, answer) !== 'deny')

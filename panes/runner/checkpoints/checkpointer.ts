@@ -74,6 +74,13 @@ export class Checkpointer {
     await saved;
   }
 
+  /** Saves the last change while a person decides, so that their answer has less to wait for. */
+  saveMeanwhile(): void {
+    const { cause } = this;
+    if (cause) void this.take(true);
+    this.cause = cause;
+  }
+
   follow(event: AgentEvent): void {
     if (event.type === 'turn.ended') void this.take();
   }
