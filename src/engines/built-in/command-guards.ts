@@ -55,6 +55,8 @@ const MOST_WRAPPED_WORDS = 40;
 const MOST_JUDGED_WORDS = 20_000;
 /** Each different word is looked up on disk. */
 const MOST_LOOKUPS = 2000;
+/** After each `cd`, the same words are looked up again. */
+const MOST_MOVES = 300;
 
 /** `isContained` marks what could do no harm in the sandbox. */
 type Finding = Objection & { isContained?: true };
@@ -66,13 +68,13 @@ interface GuardState {
   depth: number;
   downloads: boolean;
   /** Shared with every script in the line. */
-  judged: { words: number; places: Map<string, Place> };
+  judged: { words: number; moves: number; places: Map<string, Place> };
 }
 
 /** The guards' objection to a command line, if any. A refusal outranks a question. */
 export function guardCommand(line: ShellLine | undefined, cwd: string, policy: Policy): Objection | undefined {
   const objections = [
-    ...guardLine(line, { policy, cwd, depth: 0, downloads: false, judged: { words: 0, places: new Map() } }),
+    ...guardLine(line, { policy, cwd, depth: 0, downloads: false, judged: { words: 0, moves: 0, places: new Map() } }),
   ];
   const kept = objections.filter((one) => !(reliesOnSandbox(policy) && 'isContained' in one));
   const leaving = kept.flatMap((one) => ('ask' in one && one.leaves ? one : []));
@@ -98,7 +100,7 @@ function* guardLine(line: ShellLine | undefined, outer: GuardState): Generator<F
     const readings = unwrap(command.words);
     state.judged.words += readings.reduce((sum, words) => sum + words.length, command.writes.length);
     const lookups = state.judged.places.size + command.words.length + command.writes.length;
-    if (state.judged.words > MOST_JUDGED_WORDS || lookups > MOST_LOOKUPS)
+    if (state.judged.words > MOST_JUDGED_WORDS || lookups > MOST_LOOKUPS || state.judged.moves > MOST_MOVES)
       return yield unreadable('has too many words to be judged', state.policy);
     for (const target of command.writes) yield* guardWrite(target, state);
     for (const words of readings) yield* guardOne({ ...command, words }, state, words === command.words);
@@ -133,7 +135,9 @@ function* guardOne(command: SimpleCommand, state: GuardState, isOutermost: boole
   yield* guardScript(program, command, state);
   for (const target of writtenBy(program, rest)) yield* guardWrite(target, state);
   // These are the shell's own only in these very letters.
-  if (name.value === 'cd' || name.value === 'pushd') state.cwd = folderAfter(rest.at(-1), state);
+  if (name.value !== 'cd' && name.value !== 'pushd') return;
+  state.cwd = folderAfter(rest.at(-1), state);
+  state.judged.moves++;
 }
 
 function asLeaving(words: ShellWord[]): Leaving {

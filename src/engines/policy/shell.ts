@@ -3,6 +3,7 @@ import { type Command, forEachChild, parse, type Redirection, type SyntaxNode, t
 const LONGEST_COMMAND = 200_000;
 /** The parser reads the inside of each substitution anew. */
 const MOST_SUBSHELLS_DEEP = 20;
+const MOST_READ_CHARACTERS = 600_000;
 const MOST_SUBSTITUTIONS = 2000;
 /** A shell drops NUL, and expands what follows a $ even from the next line, where the parser sees plain text. */
 const MISREAD = /\0|\$\\\n/;
@@ -58,11 +59,12 @@ export function parseShell(text: string): ShellLine | undefined {
   if (text.length > LONGEST_COMMAND || MISREAD.test(text)) return undefined;
   if (text.split('$(').length - 1 > MOST_SUBSTITUTIONS) return undefined;
   const line: ShellLine = { commands: [], isPlain: true };
+  const deepest = Math.min(MOST_SUBSHELLS_DEEP, MOST_READ_CHARACTERS / text.length);
   let isValid = true;
 
   function visit(node: SyntaxNode, isFed: boolean, parent?: Subshell): void {
     const subshell = !parent || node.type === 'Subshell' || node.type === 'Script' ? { parent } : parent;
-    if ((node.type === 'Script' && node.errors?.length) || depthOf(subshell) > MOST_SUBSHELLS_DEEP) isValid = false;
+    if ((node.type === 'Script' && node.errors?.length) || depthOf(subshell) > deepest) isValid = false;
     if (!isValid) return;
     if (STRUCTURES.has(node.type)) line.isPlain = false;
     if (node.type === 'Command') addCommand(line, node, isFed, subshell);
