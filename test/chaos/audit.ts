@@ -19,6 +19,7 @@ const differs = (what, found, expected) =>
 export async function findViolations(world, deeds) {
   const { box, bot, host } = world;
   await box.json(['up'], { env: bot.chat.tokens });
+  await box.json(['config', 'set', 'ready_worktrees', '0']);
   await until(async () => (await findLeftovers(world).catch((error) => [error])).length === 0, SETTLES_IN_MS);
 
   const jobs = await jobsOf(box);
@@ -38,6 +39,7 @@ export async function findViolations(world, deeds) {
       await Promise.all([...world.projects, world.shared].map((project) => auditLandings(world, project, jobs)))
     ).flat(),
     ...auditBothOrNeither(world, jobs),
+    ...differs("jobs that found another's set-up", linesOf(join(world.witness, 'mixed')), []),
     ...(runs.some(({ machine, of }) => machine && of('turn.ended').length > 0) ? [] : ['no agent worked on the host']),
   ];
   await box.json(['down', '--all']);
@@ -148,12 +150,12 @@ const withSortedKeys = (line) =>
       : value,
   );
 
-/** Of what a run wrote after its job had gone on without it, only the spend counts. */
+/** Of what a run wrote after its job had gone on without it, only the spend counts: each final report, and the last. */
 function untilLeftBehind(written, kept) {
-  return written.filter(
-    (line, place) =>
-      JSON.parse(line).type === 'usage' || place <= kept.findLastIndex((one) => JSON.parse(one).type !== 'usage'),
-  );
+  const isUsage = (line) => JSON.parse(line).type === 'usage';
+  const counts = (line) => JSON.parse(line).isFinal || line === written.findLast(isUsage) || kept.includes(line);
+  const end = kept.findLastIndex((line) => !isUsage(line));
+  return written.filter((line, place) => place <= end || (isUsage(line) && counts(line)));
 }
 
 async function auditAnswers({ box, bot, witness }, runs, { answered }) {

@@ -8,6 +8,8 @@ import { Project } from '../support/project.ts';
 import { Sandbox } from '../support/sandbox.ts';
 import { createHost } from './host.ts';
 
+const IGNORES = { '.gitignore': 'set-up\n' };
+
 const DISK_BYTES = 2 ** 30;
 export const SAID_PER_TURN = 20;
 
@@ -34,10 +36,12 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
   // Commands are asked about, so that answers too are under way when something is killed.
   await box.json(['config', 'set', 'mode', 'auto-edit']);
   await box.json(['config', 'set', 'allow_writes', JSON.stringify([witness])]);
+  await box.json(['config', 'set', 'setup', 'echo $MUXCREW_JOB > set-up']);
   const work = join(witness, 'work.sh');
   writeFileSync(
     work,
     `echo $MUXCREW_JOB >> ${witness}/commands; mkdir -p jobs && echo done > jobs/$MUXCREW_JOB
+    if [ -s set-up ] && ! grep -qx $MUXCREW_JOB set-up; then echo $MUXCREW_JOB >> ${witness}/mixed; fi
     if [ -d ../shared ]; then echo done > ../shared/$MUXCREW_JOB && echo both > both-$MUXCREW_JOB; fi`,
   );
   // Agents talk only while this file is there.
@@ -60,9 +64,9 @@ export async function createWorld({ folder, seed, jobs, repositories }) {
     `test $(ls jobs | wc -l) -le ${room} && test -s README.md && ` +
     `! grep -L done jobs/* | grep . && git write-tree >> ${witness}/passed`;
   const projects = [];
-  while (projects.length < repositories) projects.push(await Project.create(box));
+  while (projects.length < repositories) projects.push(await Project.create(box, IGNORES));
   // Some jobs of every repository work in this one too.
-  const shared = await Project.create(box, {}, { path: join(box.root, 'shared') });
+  const shared = await Project.create(box, IGNORES, { path: join(box.root, 'shared') });
   await shared.json(['project', 'add']);
   await shared.configure('check', `git write-tree >> ${witness}/passed`);
   const between = join(witness, 'between');
