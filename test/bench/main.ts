@@ -11,9 +11,13 @@ import { benchHistory } from './history.ts';
 import { benchHostStart } from './host-start.ts';
 import { benchHosts } from './hosts.ts';
 import { benchIdle } from './idle.ts';
+import { benchKey } from './key.ts';
 import { benchGuards, benchLargeDiff } from './large.ts';
 import { benchList } from './list.ts';
+import { benchMemory } from './memory.ts';
 import { benchPage } from './page.ts';
+import { benchReady } from './ready.ts';
+import { benchRealProjects } from './real-projects.ts';
 import { benchSandbox } from './sandbox.ts';
 import { benchIndex, benchRelevance } from './search.ts';
 import { benchSpend } from './spend.ts';
@@ -24,9 +28,12 @@ import { benchTrain } from './train.ts';
 
 const BENCHMARKS = {
   start: benchStart,
+  ready: benchReady,
   sandbox: benchSandbox,
   list: benchList,
   approve: benchApprove,
+  key: benchKey,
+  memory: benchMemory,
   history: benchHistory,
   ingest: benchIngest,
   latency: benchLatency,
@@ -39,6 +46,7 @@ const BENCHMARKS = {
   git: benchGit,
   steps: benchSteps,
   train: benchTrain,
+  real: benchRealProjects,
   guards: benchGuards,
   diff: benchLargeDiff,
   relevance: benchRelevance,

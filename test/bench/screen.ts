@@ -34,5 +34,5 @@ export async function openScreen(box, cwd) {
   await press('Enter', 'ready>');
   // The server must not outlive this client, even if a measurement throws.
   command('set-option -g exit-unattached on');
-  return { press, close: () => command('kill-server') };
+  return { press, send: (keys) => command(`send-keys ${keys}`), close: () => command('kill-server') };
 }

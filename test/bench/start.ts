@@ -34,7 +34,7 @@ export async function benchStart(box) {
     'run to the first model request',
     ours / hand,
     '×',
-    { atMost: 1.5 },
+    { atMost: 1.2 },
     `${ours.toFixed(0)} ms, by hand ${hand.toFixed(0)} ms`,
   );
   model.close();

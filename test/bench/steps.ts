@@ -20,5 +20,5 @@ export async function benchSteps(box) {
   const timesOf = (type) => Promise.all(members.map(async (member) => Date.parse((await box.event(member, type)).at)));
   const [starts, ends] = [await timesOf('agent.started'), await timesOf('turn.ended')];
   const gaps = starts.slice(1).map((start, index) => start - ends[index]);
-  report('between dependent steps', median(gaps), ' ms', { atMost: 150 }, `slowest ${Math.max(...gaps)} ms`);
+  report('between dependent steps', median(gaps), ' ms', { atMost: 100 }, `slowest ${Math.max(...gaps)} ms`);
 }
