@@ -111,11 +111,18 @@ async function auditEvents({ box, killed, host }, runs, { seen }) {
     ...runs.flatMap(({ id, lines, of, engine, exit, hasSpec, machine }) => {
       // What comes from a host is checked and written anew, with its keys in another order.
       const comparable = machine ? withSortedKeys : (line) => line;
-      const written = lines.map(comparable);
+      // Work that could not be fetched is stored as a failure.
+      const asStored = (line) =>
+        exit?.includes('could not be fetched') &&
+        line.startsWith('{"type":"runner.ended","exit":{"outcome":"succeeded"')
+          ? JSON.stringify({ ...JSON.parse(line), exit: JSON.parse(exit) })
+          : line;
+      const written = lines.map(asStored).map(comparable);
       const kept = stored
         .flatMap(({ run_id, json }) => (run_id === id ? comparable(json) : []))
         .filter((line) => written.includes(line));
-      const wasLeftBehind = exit?.includes('it was left behind');
+      const wasUnheard = machine && JSON.parse(exit)?.outcome === 'stopped' && !kept.includes(written[0]);
+      const wasLeftBehind = exit?.includes('it was left behind') || wasUnheard;
       const isWholeTurn = engine && JSON.parse(exit)?.outcome === 'succeeded';
       const wasSpared = of('runner.started').some(({ pid }) => !(machine ? host.killedRuns.has(id) : killed.has(pid)));
       // The daemon ends a run that it cannot prepare, and dismisses the runner unheard. That runner must have done nothing.

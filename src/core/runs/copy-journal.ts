@@ -95,10 +95,15 @@ async function appendLines(lines: Buffer, copy: Copy): Promise<Exit | undefined>
   const first = Math.min(end, checkpoint);
   append(lines.subarray(0, first));
   if (end < lines.length) {
-    const { exit } = parseObject(lines.toString('utf8', end, lines.indexOf(NEWLINE, end))) ?? {};
-    const failure = await fetchAtEnd(copy, Object(exit).outcome === 'succeeded');
-    append(lines.subarray(first, failure ? end : undefined));
-    return failure;
+    const event = parseObject(lines.toString('utf8', end, lines.indexOf(NEWLINE, end)));
+    const hasSucceeded = Object(event?.exit).outcome === 'succeeded';
+    const fault = await fetchAtEnd(copy, hasSucceeded);
+    // After any other end, the job's next run fetches them.
+    const exit = hasSucceeded ? fault : undefined;
+    append(lines.subarray(first, exit ? end : undefined));
+    // The rest of that line has the messages that the agent never read.
+    if (exit) append(Buffer.from(`${JSON.stringify({ ...event, exit })}\n`));
+    return exit;
   }
   // The next fetch makes up for one that fails.
   if (checkpoint < lines.length)

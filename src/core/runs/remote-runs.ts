@@ -1,3 +1,4 @@
+import { eq } from 'drizzle-orm';
 import { createWorker, type Worker } from '../../lib/async/worker.ts';
 import type { Context } from '../context.ts';
 import { MachineAway } from '../hosts/machine.ts';
@@ -6,7 +7,7 @@ import { createRunFolder, filesOf } from './folder.ts';
 import { journalSize } from './journal-reader.ts';
 import type { Exit } from './protocol.ts';
 import type { RunHooks } from './purpose.ts';
-import type { Run } from './tables.ts';
+import { type Run, runs } from './tables.ts';
 
 /** A runner that has not obeyed a stop by then is killed. */
 export const STOP_DEADLINE_MS = 8000;
@@ -71,13 +72,19 @@ export class RemoteRuns {
       run.killAt = machine ? (run.killAt ?? performance.now() + STOP_DEADLINE_MS) : undefined;
       const lateMs = performance.now() - (run.killAt ?? Number.POSITIVE_INFINITY);
       if (machine && lateMs > 0) machine.worker.call('kill', { runId: run.id }).catch(() => {});
-      if (lateMs > GIVE_UP_MS) this.listeners.onGone(run.id, { outcome: 'stopped' }).catch(this.listeners.onError);
+      if (lateMs > GIVE_UP_MS) this.leaveBehind(run.id).catch(this.listeners.onError);
     }
   }
 
   async stop(): Promise<void> {
     this.unlisten();
     await this.copier.stop();
+  }
+
+  /** Ends a run without having heard its end. What it has spent is read when its machine is next reached. */
+  private async leaveBehind(id: string): Promise<void> {
+    await this.context.store.transact((tx) => tx.db.update(runs).set({ isLeftBehind: true }).where(eq(runs.id, id)));
+    await this.listeners.onGone(id, { outcome: 'stopped' });
   }
 
   private begin(run: LiveRun): void {
@@ -98,7 +105,7 @@ export class RemoteRuns {
       if (hasBegun && hosts.links.get(run.machine)?.isUnplaced)
         await onGone(id, { outcome: 'interrupted', message: 'its allocation is gone' });
       // If it has a runner after all, that is stopped when its machine returns.
-      else if (!hasBegun && run.stopRequestedAt) await onGone(id, { outcome: 'stopped' });
+      else if (!hasBegun && run.stopRequestedAt) await this.leaveBehind(id);
       return;
     }
     try {

@@ -9,7 +9,7 @@ import { parseObject } from '../../lib/text/lines.ts';
 
 /** A run that its job left behind went on spending until its host returned. Nothing else of what it wrote since counts. */
 export async function recordLateSpend({ store }: Context, { name, worker }: RemoteMachine): Promise<void> {
-  const isDue = and(eq(runs.machine, name), sql`${runs.isLeftBehind}`);
+  const isDue = and(eq(runs.machine, name), eq(runs.state, 'ended'), sql`${runs.isLeftBehind}`);
   for (const run of await store.db.select().from(runs).where(isDue)) {
     const lines = await worker.call('spendOf', { runId: run.id, offset: run.journalOffset });
     await store.transact(async (tx) => {

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
@@ -298,6 +298,17 @@ test('work is not lost when its worktree is deleted here, and not handed in when
   await box.api.call('jobs.retry', { id: broken.id });
   expect((await box.reach(broken, 'failed')).reason).toContain('is no longer a worktree');
   expect(existsSync(join(worktreeOn(host, broken), 'late.txt'))).toBe(true);
+});
+
+test("a run's end is stored although its files cannot be fetched", async () => {
+  const { project, job } = await begin([]);
+  const { pid } = await box.event(job, 'runner.started');
+  renameSync(project.path, `${project.path}-away`);
+  onTestFinished(() => renameSync(`${project.path}-away`, project.path));
+  await host.exec(`kill -HUP ${pid}`);
+  await box.event(job, 'run.ended');
+  const ends = (await box.events(job)).filter(({ type }) => type === 'runner.ended');
+  expect(ends[0]?.exit).toEqual({ outcome: 'interrupted', message: 'its tmux window was closed' });
 });
 
 test('a newer daemon installs its own worker while the agent goes on, and down --all stops the agents there too', async () => {
