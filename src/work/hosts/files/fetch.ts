@@ -62,18 +62,20 @@ export async function fetchWorktree(
 
 /**
  * Keeps the host's checkpoints after the number `after`, and gives the job's last one. Where both machines have used a
- * number, the host's goes to the end of the list.
+ * number, the host's goes to the end of the list. `count` passes none that came from here, since a runner may yet take a
+ * number below that.
  */
 export async function keepCheckpoints(site: Site, { checkpoints }: Reading, after: number) {
   const { job, repo, workplace } = site;
   const own = await listCheckpoints(gitIn(repo), job.id);
   const unmatched = own.filter(({ number }) => number > after).map(({ commit }) => commit);
   let last: CheckpointRef | undefined = own.at(-1);
-  let input = '';
+  let [input, count] = ['', after];
   for (const { number, commit } of checkpoints.filter((one) => one.number > after)) {
     if (unmatched.includes(commit)) unmatched.splice(unmatched.indexOf(commit), 1);
     else {
       last = { number: Math.max(number, (last?.number ?? 0) + 1), commit };
+      count = number;
       input += `create ${checkpointRefs(job.id)}/${last.number} ${commit}\n`;
     }
   }
@@ -81,7 +83,7 @@ export async function keepCheckpoints(site: Site, { checkpoints }: Reading, afte
     await git(repo, ['update-ref', '--stdin'], { input });
     await flushRef(privateFolder(workplace.path), `${checkpointRefs(job.id)}/1`);
   }
-  return last && { number: last.number, commit: last.commit };
+  return { latest: last && { number: last.number, commit: last.commit }, count };
 }
 
 /** Keeps the rest of what came with a reading besides the files: stray commits, the reflog and what the set-up made. */

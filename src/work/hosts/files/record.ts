@@ -16,7 +16,7 @@ export interface CopyRecord {
   gitFolder: string;
   /** How much of its reflog has been read. */
   moveCount: number;
-  /** The number of the last checkpoint there that has been read. */
+  /** The number there of the last checkpoint that has been fetched. */
   checkpointCount: number;
   /** The commits on no branch that have been fetched. */
   left: string[];

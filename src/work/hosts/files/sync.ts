@@ -89,7 +89,10 @@ async function tryToSync(context: Context, machine: RemoteMachine, site: Site, {
     return { here, record: undefined };
   }
 
-  const latest = reading.checkpoints.length > 0 ? await keepCheckpoints(site, reading, afterCheckpoint) : last;
+  const { latest, count: checkpointCount } =
+    reading.checkpoints.length > 0
+      ? await keepCheckpoints(site, reading, afterCheckpoint)
+      : { latest: last, count: afterCheckpoint };
   await keepHistory(site, reading);
   for (const note of reading.notes) await warnOnJob(context, job.id, `On ${machine.worker.host}: ${note}`);
   const there = reading.state;
@@ -97,9 +100,8 @@ async function tryToSync(context: Context, machine: RemoteMachine, site: Site, {
   const base = before ? baseOf(before, lastStepHere, reading.lastStep) : here;
   const to = await agree(context, site, base, here, there);
   const [id, isDueHere] = [newId(), !isSameState(here, to)];
-  const checkpointCount = reading.lastCheckpoint?.number ?? 0;
   // A runner numbers its checkpoints on from the last one that its machine has.
-  const checkpoint = latest && latest.number > checkpointCount ? latest : undefined;
+  const checkpoint = latest && latest.number > (reading.lastCheckpoint?.number ?? 0) ? latest : undefined;
   const isDueThere = checkpoint !== undefined || !isSameState(there, to);
   const record: CopyRecord = {
     ...before,
