@@ -17,7 +17,7 @@ export type Manifest = z.infer<typeof manifestShape>;
 
 /** What belongs to this machine or this moment, or can be made again. A restore leaves it where it is. */
 const LOCAL =
-  /^(postgres|lock|booted|token|runs|worktrees|checks|models|plugin-copies|service-env\.json|sign-in\.html)$|\.(sock|draft|log(\.\d)?)$|^(\.s\.PGSQL|edit-|upload-|before-restore-)/;
+  /^(postgres|lock|booted|token|runs|worktrees|ready|checks|models|plugin-copies|service-env\.json|sign-in\.html)$|\.(sock|draft|log(\.\d)?)$|^(\.s\.PGSQL|edit-|upload-|before-restore-)/;
 
 /** The names in a home that a backup holds, and that a restore replaces. */
 export function portableEntries(folder: string): string[] {

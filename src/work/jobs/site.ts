@@ -43,6 +43,8 @@ export interface Site<Own extends AgentJob = AgentJob> {
   pullFrom?: 'fork' | 'branch';
   /** Nothing may run that could call its files. */
   isUntrusted: boolean;
+  /** Its worktree is made before a job asks for it, and so has no branch yet. */
+  isAhead?: boolean;
   /** The person's checkout. */
   repo: Checkout;
   /** Where the agent works: the job's worktree, or the project's folder for a job that edits in place. */

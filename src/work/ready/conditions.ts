@@ -22,17 +22,18 @@ const OF_ONE_TERMINAL = new RegExp(
 /** A set-up may copy these from the checkout, and direnv and mise read them there. */
 const LOCAL_SETTINGS = /^\.env|\.env$|^\.?mise.*\.toml$|^\.\w+rc$|\.local\b/;
 
+export const localSettingsIn = ({ path }: Checkout) => readdirSync(path).filter((name) => LOCAL_SETTINGS.test(name));
+
 export const withoutTerminal = (env: Environment): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !OF_ONE_TERMINAL.test(name)));
 
 export async function conditionsOf(repo: Checkout, settings: Settings, { detected, neighbours }: Survey) {
   const { setup, teardown, sandbox, allow_hosts, allow_reads, allow_writes } = settings;
   const { [FAMILY_VARIABLE]: _, ...env } = withoutTerminal(repo.env);
-  const local = readdirSync(repo.path).filter((name) => LOCAL_SETTINGS.test(name));
   return digestOf([
     [repo.path, setup, teardown, sandbox, allow_hosts, allow_reads, allow_writes, detected.python, neighbours],
     Object.entries(env).sort(),
-    local.map((name) => [name, stampOf(join(repo.path, name))]),
+    localSettingsIn(repo).map((name) => [name, stampOf(join(repo.path, name))]),
     await stampsOfIncluded(repo),
   ]);
 }

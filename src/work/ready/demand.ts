@@ -7,11 +7,12 @@ import { newId } from '../../lib/ids.ts';
 import type { BranchWatch } from '../../system/git/branch-watch.ts';
 import { branchTip } from '../../system/git/repository.ts';
 import type { Environment } from '../../system/process/environment.ts';
-import { hasBranch, idsOfJobs, isCard, isUnendedJob } from '../jobs/find.ts';
+import { hasBranch, hasCheckout, idsOfJobs, isCard, isUnendedJob } from '../jobs/find.ts';
 import { loadTaskSite, siteOf, type TaskSite } from '../jobs/site.ts';
 import { jobs } from '../jobs/tables.ts';
 import { checkoutOf, type Task } from '../jobs/types.ts';
 import { MERGE_SLOT, slotsInUse } from '../merge/check-folder.ts';
+import { checkouts } from '../workspaces/tables.ts';
 import { conditionsOf } from './conditions.ts';
 import { isPlain } from './take.ts';
 
@@ -27,6 +28,8 @@ export interface ProjectInUse {
   /** When each of its recent jobs began. */
   starts: Map<string, number>;
   base: BranchWatch;
+  /** Those that new jobs have had since the last start. A file that is copied may change all the time. */
+  conditions: Set<string>;
   /** The conditions and commits at which a set-up has failed, or the conditions alone if it needs its job. */
   failures: Set<string>;
   /** The last worktree that has had the set-up, and its size. */
@@ -60,8 +63,8 @@ export async function needOfNewJob(context: Context, project: ProjectInUse): Pro
 export function withNewId({ home }: Context, site: TaskSite): TaskSite {
   const id = newId();
   const worktree = join(home.worktrees, id);
-  const checkouts = [{ ...checkoutOf(site.job), workspaceId: id, worktree, startCommit: null, baseCommits: [] }];
-  const job = { ...site.job, id, workspace: { ...site.job.workspace, port: null, checkouts } };
+  const own = [{ ...checkoutOf(site.job), workspaceId: id, worktree, startCommit: null, baseCommits: [] }];
+  const job = { ...site.job, id, workspace: { ...site.job.workspace, port: null, checkouts: own } };
   return { ...site, job, port: null, workplace: { ...site.workplace, path: worktree } };
 }
 
@@ -89,12 +92,10 @@ export async function jobsToCome({ store }: Context, projectId: string, isBacklo
   return rows.map(({ id }) => id);
 }
 
-const jobsIn = ({ store }: Context, projectId: string, state: 'review' | 'merging') =>
-  idsOfJobs(store.db, and(isCard, eq(jobs.projectId, projectId), eq(jobs.state, state)));
+export const jobInReview = async ({ store }: Context, projectId: string) =>
+  (await idsOfJobs(store.db, and(isCard, eq(jobs.projectId, projectId), eq(jobs.state, 'review')))).at(-1);
 
-export const jobInReview = async (context: Context, projectId: string) =>
-  (await jobsIn(context, projectId, 'review')).at(-1);
-
-export const isMergeQueueIdle = async (context: Context, projectId: string) =>
-  (await jobsIn(context, projectId, 'merging')).length === 0 &&
-  !(await slotsInUse(context.store.db, projectId)).includes(MERGE_SLOT);
+export async function isMergeQueueIdle({ store: { db } }: Context, projectId: string): Promise<boolean> {
+  const isMerging = and(hasCheckout(eq(checkouts.projectId, projectId)), eq(jobs.state, 'merging'));
+  return (await db.$count(jobs, isMerging)) === 0 && !(await slotsInUse(db, projectId)).includes(MERGE_SLOT);
+}

@@ -1,16 +1,22 @@
 // A ready worktree moves to another commit only if its set-up would have given the same result there.
 import { dirname, join } from 'node:path';
 import type { Ready, SetupUse } from '../../core/projects/ready.ts';
+import { hooksFolder } from '../../system/git/hooks.ts';
 import { type Checkout, git, tryGit } from '../../system/git/run.ts';
 import { isWorktreeOf, privateFolder } from '../../system/git/worktree.ts';
 import { flush } from '../../system/home/durable.ts';
+import { isInside } from '../../system/home/inside.ts';
+import { hasOwnPostCheckout } from '../workspaces/prepare-worktree.ts';
 
 const PLAIN_FILE = /^(000000|100644|100755)$/;
 /** git, hooks and version managers read these, outside the set-up. */
-const HIDDEN = /(^|\/)\./;
+const HIDDEN = /(^|\/)(\.|post-checkout$)/;
 
 export async function canServe(repo: Checkout, { made, path, commit }: Ready, wanted: string): Promise<boolean> {
   if (!made || !isWorktreeOf(repo, path)) return false;
+  const hooks = await hooksFolder(repo, { ...repo, path });
+  // One inside the worktree was made by the set-up, too late to have run.
+  if (!isInside(hooks, path) && hasOwnPostCheckout(hooks)) return false;
   return commit === wanted || isUnaffected(repo, made.use, commit, wanted);
 }
 

@@ -21,7 +21,7 @@ export async function jobWorktree(
   { commit, conditions, isFiled }: { commit: string; conditions: string; isFiled: boolean },
 ): Promise<Recipe> {
   const { db } = context.store;
-  const site = { ...given, port: given.port ?? (await freePort(db)) };
+  const site = { ...given, isAhead: true, port: given.port ?? (await freePort(db)) };
   const { job, repo, workplace, settings, port } = site;
   const [{ id, projectId }, { path }] = [job, workplace];
   return {

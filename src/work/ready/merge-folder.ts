@@ -1,13 +1,14 @@
 // The merge queue's check folder is set up at the base while a job is in review. Which job will use it is not known, so
 // that is only done for a set-up which has no use for a job's id or port.
-import { existsSync, rmSync } from 'node:fs';
-import { basename } from 'node:path';
+import { existsSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import type { Context } from '../../core/context.ts';
 import { findNeighbours } from '../../core/projects/neighbours.ts';
+import { includedFiles } from '../../system/git/included.ts';
 import { tryGit } from '../../system/git/run.ts';
+import { TOOL_FOLDER } from '../../system/git/unsaved-files.ts';
 import { replaceWorkFile } from '../../system/home/durable.ts';
 import type { TaskSite } from '../jobs/site.ts';
-import { warnOnJob } from '../jobs/write.ts';
 import {
   type CheckFolder,
   checkFolder,
@@ -16,9 +17,8 @@ import {
   MERGE_SLOT,
   type Source,
 } from '../merge/check-folder.ts';
-import { runPostCheckout } from '../workspaces/prepare-worktree.ts';
-import { hooksOf } from '../workspaces/sandbox.ts';
-import { conditionsOf } from './conditions.ts';
+import { conditionsOf, localSettingsIn } from './conditions.ts';
+import { withNewId } from './demand.ts';
 import { canServe, moveTo } from './follow.ts';
 import type { Recipe } from './make.ts';
 import { orderFor } from './run-ahead.ts';
@@ -27,8 +27,17 @@ export const mergeFolderOf = (context: Context, projectId: string) => checkFolde
 
 export const nameOfFolder = ({ files }: CheckFolder) => basename(files);
 
+const LARGEST_SETTINGS_BYTES = 1_000_000;
+
+function mayNameJob(file: string): boolean {
+  const found = statSync(file, { throwIfNoEntry: false });
+  return Boolean(found?.isFile() && found.size < LARGEST_SETTINGS_BYTES && readFileSync(file).includes('MUXCREW_'));
+}
+
 export async function suitsAnyJob({ repo, settings, job }: TaskSite, commit: string): Promise<boolean> {
   if (settings.setup !== job.survey.detected.setup || settings.teardown) return false;
+  const copied = (await includedFiles(repo)).filter((file) => !TOOL_FOLDER.test(file));
+  if ([...copied, ...localSettingsIn(repo)].some((file) => mayNameJob(join(repo.path, file)))) return false;
   return (await tryGit(repo, ['grep', '-q', '-I', '-E', 'MUXCREW_(JOB|PORT)', commit, '--'])).exitCode === 1;
 }
 
@@ -48,9 +57,10 @@ export function mergeFolder(
     ready: { projectId, path: folder.files, port: 0, conditions, commit },
     async fill() {
       if (!(await isFree())) return undefined;
-      const { path, setup } = await fillCheckFolder(context, folder, [{ site, commit }]);
+      const { path, setup } = await fillCheckFolder(context, folder, [{ site: { ...site, isAhead: true }, commit }]);
       isOurs = true;
-      return orderFor(site, path, setup, { CI: 'true', TMPDIR: folder.temporary });
+      // Not under that job's id, or it could fetch what only that job may.
+      return orderFor(withNewId(context, site), path, setup, { CI: 'true', TMPDIR: folder.temporary });
     },
     onMade: () => replaceWorkFile(folder.untouched, ''),
     async remove() {
@@ -71,7 +81,7 @@ export async function takeMergeFolder(context: Context, folder: CheckFolder, sou
   rmSync(folder.untouched);
   const { site, commit } = source;
   const { repo, settings, job } = site;
-  const { path, commit: from } = ready;
+  const { path } = ready;
   const isFit =
     site.machine === null &&
     !site.pullFrom &&
@@ -86,14 +96,6 @@ export async function takeMergeFolder(context: Context, folder: CheckFolder, sou
     ))
   )
     return undefined;
-  const worktree = { ...repo, path };
-  await runPostCheckout(
-    site,
-    worktree,
-    await hooksOf(site, worktree),
-    (text) => warnOnJob(context, job.id, text),
-    from,
-  );
   replaceWorkFile(folder.stamp, key);
   return { path, paths: [path], setup: '' };
 }

@@ -20,6 +20,7 @@ import { mergeFolder, mergeFolderOf, nameOfFolder, suitsAnyJob } from './merge-f
 
 /** A job that was given a ready worktree's id is filed within this time, or has been refused. */
 const FILING_MS = 60_000;
+const MOST_CONDITIONS = 3;
 
 const mayPass = ({ failures }: ProjectInUse, { conditions, commit }: Need) =>
   !failures.has(conditions) && !failures.has(`${conditions} ${commit}`);
@@ -47,6 +48,7 @@ export async function tidyProject(
   }
 
   const usual = await needOfNewJob(context, project);
+  if (usual) project.conditions.add(usual.conditions);
   let room = usual?.site.settings.ready_worktrees ?? 0;
   async function serveJobs(ids: string[]): Promise<void> {
     for (const id of ids) {
@@ -77,7 +79,7 @@ export async function tidyProject(
   }
 
   for (const [id, one] of own) if (!isBeingFiled(one) || coming.includes(id)) await one.remove();
-  return missing[0];
+  return project.conditions.size > MOST_CONDITIONS ? undefined : missing[0];
 }
 
 const isBeingFiled = ({ promisedAt = 0 }: Ready) => Date.now() - promisedAt < FILING_MS;

@@ -5,6 +5,7 @@ import { messageOf } from '../../lib/refusal.ts';
 import type { EventRow } from '../../system/db/store.ts';
 import { BranchWatch } from '../../system/git/branch-watch.ts';
 import { getJob } from '../jobs/find.ts';
+import { partsOf } from '../jobs/parts.ts';
 import { siteOf } from '../jobs/site.ts';
 import { isTask } from '../jobs/types.ts';
 import type { ProjectInUse } from './demand.ts';
@@ -12,10 +13,12 @@ import { makeAhead } from './make.ts';
 import { mergeFolderOf, nameOfFolder } from './merge-folder.ts';
 import { listLeftovers } from './notes.ts';
 import { tidyProject } from './plan.ts';
-import { hasPassedSetup, isPlain } from './take.ts';
+import { isPlain } from './take.ts';
 
 /** A job's start has the machine to itself for this long. */
 const AFTER_START_MS = 2000;
+const FOLLOWED =
+  /^(shell\.(started|ended)|agent\.started|run\.ended|job\.(created|state)|config\.changed|project\.added|ready\.freed)$/;
 const POLL_MS = 10_000;
 const IDLE_MS = 2 * 3_600_000;
 const MOST_IN_ALL = 30;
@@ -28,18 +31,24 @@ export function startReadyWorktrees(context: Context): Stoppable {
   const { store, log, home, ready } = context;
   const projects = new Map<string, ProjectInUse>();
   const warn = (error: unknown) => log.warn({ error: messageOf(error) }, 'ready worktrees');
+  /** The set-ups that are under way, by run. */
+  const setups = new Map<EventRow['runId'], string>();
   let soon: NodeJS.Timeout | undefined;
   let isStopped = false;
 
-  async function learnFrom(jobId: string): Promise<void> {
+  /** `passed` is a set-up that the job has just passed. */
+  async function learnFrom(jobId: string, passed?: string): Promise<void> {
     const job = await getJob(store.db, jobId);
-    const site = isTask(job) && job.cleanup === null ? await siteOf(context, job) : undefined;
-    if (!site || !isPlain(site) || !hasPassedSetup(site) || site.settings.ready_worktrees === 0) return;
+    const known = projects.get(job.projectId);
+    const setup = passed ?? known?.setup;
+    const site = setup && isTask(job) && job.cleanup === null ? await siteOf(context, job) : undefined;
+    if (!setup || !site || !isPlain(site) || site.settings.setup !== setup || !site.settings.ready_worktrees) return;
     const { starts = new Map(), failures = new Set<string>(), last } = projects.get(job.projectId) ?? {};
     if (!starts.has(jobId)) starts.set(jobId, Date.now());
     projects.set(job.projectId, {
-      ...{ like: site.job, env: site.repo.env, setup: site.settings.setup ?? '', starts, failures },
+      ...{ like: site.job, env: site.repo.env, setup, starts, failures },
       base: new BranchWatch(),
+      conditions: new Set(),
       last: { path: site.workplace.path, bytes: last?.bytes ?? 0 },
     });
   }
@@ -92,15 +101,24 @@ export function startReadyWorktrees(context: Context): Stoppable {
 
   /** A merge must not wait for a set-up that has a low priority. */
   async function clearWayForMerge(jobId: string): Promise<void> {
-    const folder = ready.get(nameOfFolder(mergeFolderOf(context, (await getJob(store.db, jobId)).projectId)));
-    if (!folder?.made) await folder?.remove();
+    for (const { projectId } of partsOf(await getJob(store.db, jobId))) {
+      const folder = ready.get(nameOfFolder(mergeFolderOf(context, projectId)));
+      if (!folder?.made) await folder?.remove();
+    }
   }
 
-  function onEvent({ type, jobId, json }: EventRow): void {
+  function onEvent({ type, jobId, runId, json }: EventRow): void {
+    if (!FOLLOWED.test(type)) return;
+    const event = JSON.parse(json);
+    const command = setups.get(runId);
+    if (type === 'shell.started' && event.name === 'set-up') setups.set(runId, event.command);
+    if (type === 'shell.ended' || type === 'run.ended') setups.delete(runId);
+    if (jobId && command && event.passed) learnFrom(jobId, command).then(wakeSoon, warn);
     if (type === 'ready.freed') projects.clear();
-    if (jobId && ['agent.started', 'shell.ended'].includes(type)) learnFrom(jobId).then(wakeSoon, warn);
-    if (projects.size === 0 || !/^(job\.(created|state)|config\.changed|project\.added)$/.test(type)) return;
-    if (jobId && JSON.parse(json).state === 'merging') clearWayForMerge(jobId).catch(warn);
+    if (type === 'project.added') listLeftovers(context);
+    if (projects.size + ready.size === 0) return;
+    if (jobId && type === 'agent.started') learnFrom(jobId).catch(warn);
+    if (jobId && event.state === 'merging') clearWayForMerge(jobId).catch(warn);
     wakeSoon();
   }
 

@@ -1,19 +1,17 @@
-import { existsSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Context } from '../../core/context.ts';
 import type { Ready } from '../../core/projects/ready.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { duration } from '../../lib/text/quantities.ts';
 import { git } from '../../system/git/run.ts';
-import { isReady, markAsReady, privateFolder } from '../../system/git/worktree.ts';
+import { markAsReady, privateFolder } from '../../system/git/worktree.ts';
 import { flush, replaceWorkFile } from '../../system/home/durable.ts';
 import type { Site } from '../jobs/site.ts';
 import { checkoutOf, startOf } from '../jobs/types.ts';
 import { addWarning, noteOnJob, updateJob } from '../jobs/write.ts';
 import { isFreePort } from '../workspaces/port.ts';
-import { runPostCheckout } from '../workspaces/prepare-worktree.ts';
-import { setupDue, setupStampOf } from '../workspaces/run-spec.ts';
-import { hooksOf } from '../workspaces/sandbox.ts';
+import { setupDue } from '../workspaces/run-spec.ts';
 import { claimBranch } from '../workspaces/worktree.ts';
 import { conditionsOf } from './conditions.ts';
 import { canServe, moveTo } from './follow.ts';
@@ -25,8 +23,6 @@ export function isPlain({ job, project, machine, others, settings }: Site): bool
   const { beginning, stackedOn } = checkoutOf(job);
   return !beginning && !stackedOn && !job.survey.neighbours;
 }
-
-export const hasPassedSetup = ({ workplace: { path } }: Site) => isReady(path) && existsSync(setupStampOf(path));
 
 /** Makes the worktree that is ready for this job its own, and gives its port. One that is not fit is left as it is. */
 export async function takeReadyWorktree(context: Context, site: Site): Promise<number | undefined> {
@@ -43,11 +39,10 @@ export async function takeReadyWorktree(context: Context, site: Site): Promise<n
 
 async function take(context: Context, site: Site, ready: Ready): Promise<number | undefined> {
   const { job, repo, workplace, settings } = site;
-  const { made, commit: from, port } = ready;
-  const [conditions, hasPort, hooks] = await Promise.all([
+  const { made, port } = ready;
+  const [conditions, hasPort] = await Promise.all([
     conditionsOf(repo, settings, job.survey),
     site.port === null ? isFreePort(context.store.db, port) : site.port === port,
-    hooksOf(site, workplace),
   ]);
   if (!made || conditions !== ready.conditions || !hasPort) return undefined;
   const { branch, start } = await claimBranch(context, site);
@@ -60,8 +55,6 @@ async function take(context: Context, site: Site, ready: Ready): Promise<number 
   await git(workplace, ['symbolic-ref', 'HEAD', `refs/heads/${branch}`]);
   // The hand-in reads there what the agent has done with git.
   rmSync(join(gitFolder, 'logs', 'HEAD'), { force: true });
-  const warnings = [...made.warnings];
-  await runPostCheckout(site, workplace, hooks, (text) => warnings.push(text), from);
   const stamp = setupDue(site, ready.path)?.stamp;
   if (stamp) replaceWorkFile(stamp.file, stamp.content);
   await Promise.all([
@@ -69,7 +62,7 @@ async function take(context: Context, site: Site, ready: Ready): Promise<number 
     context.store.transact(async (tx) => {
       await updateJob(tx, job, { port });
       noteOnJob(tx, job.id, `Its worktree was ready: the set-up passed ${duration(Date.now() - +made.at)} ago.`);
-      for (const text of warnings) addWarning(tx, job.id, text);
+      for (const text of made.warnings) addWarning(tx, job.id, text);
     }),
   ]);
   markAsReady(ready.path);

@@ -25,13 +25,10 @@ export async function prepareWorktree(site: Site, worktree: Checkout, warn: Warn
     const names = left.slice(0, 10).join(', ');
     await warn(`.worktreeinclude lists files that no committed .gitignore ignores, so they were not copied: ${names}`);
   }
-  await runPostCheckout(site, worktree, hooks, warn);
-}
-
-export async function runPostCheckout(site: Site, worktree: Checkout, hooks: string, warn: Warn, from?: string) {
+  if (site.isAhead && hasOwnPostCheckout(hooks)) throw new Error('the project has a post-checkout hook');
   if (site.isUntrusted || !existsSync(join(hooks, 'post-checkout'))) return;
   const head = await git(worktree, ['rev-parse', 'HEAD']);
-  const call = ['post-checkout', from ?? '0'.repeat(head.length), head, '1'];
+  const call = ['post-checkout', '0'.repeat(head.length), head, '1'];
   const { exitCode, output } = await noteWhatItMakes(asWorktree(worktree), async () =>
     withHooks(site, worktree.path, ['post-checkout'], (inside) =>
       runHook(inside, hooks, call, site.settings.setup_timeout_seconds * 1000),
@@ -39,4 +36,15 @@ export async function runPostCheckout(site: Site, worktree: Checkout, hooks: str
   );
   // As with `git worktree add`, the worktree stays.
   if (exitCode !== 0) await warn(`The post-checkout hook failed:\n${output}`);
+}
+
+const COMMENT_OR_LFS = /^(#|\s*$|command -v git-lfs |git lfs post-checkout "\$@"$)/;
+/** husky installs every hook, as a line that calls the project's script of that name in the folder above. */
+const HUSKY = /^\. ".*\/h"$/;
+
+/** Any but the one that git-lfs installs. */
+export function hasOwnPostCheckout(hooks: string): boolean {
+  const lines = readIfFile(join(hooks, 'post-checkout'))?.toString().split('\n') ?? [];
+  const hasScript = existsSync(join(hooks, '..', 'post-checkout'));
+  return lines.some((line) => (HUSKY.test(line) ? hasScript : !COMMENT_OR_LFS.test(line)));
 }

@@ -12,15 +12,13 @@ import { isolationOf, type Site, worktreesBeside } from '../jobs/site.ts';
 import type { Job } from '../jobs/types.ts';
 import { sandboxOf } from './sandbox.ts';
 
-export const setupStampOf = (worktree: string) => join(privateFolder(worktree), 'muxcrew-setup');
-
 /** The set-up that a worktree still needs: none if the same command has succeeded there on the same lockfiles. */
 export function setupDue(site: Site, path: string): ShellTask | undefined {
   const { setup } = site.settings;
   if (!setup) return undefined;
   const read = (file: string) => readIfFile(file)?.toString('latin1') ?? null;
   const content = digestOf([setup, DEPENDENCY_FILES.map((name) => read(join(path, name)))]);
-  const file = setupStampOf(path);
+  const file = join(privateFolder(path), 'muxcrew-setup');
   // A host has its own stamp, which its runner reads.
   return site.clis.host === THIS_MACHINE && read(file) === content
     ? undefined

@@ -91,6 +91,8 @@ async function ensureOne(context: Context, site: Site, others: Copy[]): Promise<
       await leaveOldMachine(context, site);
       return adoptIfUnknown(context, site);
     }
+    // What is made here from now on must never pass for a ready worktree that was left over.
+    rmSync(join(context.home.ready, site.job.id), { force: true });
     if (folder) await removeWorktree(repo, workplace.path);
     else if (existsSync(workplace.path) && readdirSync(workplace.path).length > 0) throw notAWorktree(workplace.path);
     const { branch, start, isNew } = await claimBranch(context, site);

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { Project } from '../../support/project.ts';
@@ -39,14 +39,12 @@ async function inUse(setup, { files = {}, settings = {}, options } = {}) {
 describe('a ready worktree', () => {
   test("has its job's path, id, port and environment, and a branch; the job lands only its own change", async () => {
     const setup = 'echo "$PWD $MUXCREW_JOB $MUXCREW_PORT $FLAVOUR$WINDOWID" > made; echo generated > lib/untracked';
-    const hook = '#!/bin/sh\ngit branch --show-current >> .env\n';
     const { project } = await inUse(setup, { options: { env: { FLAVOUR: 'mint', WINDOWID: '1' } } });
-    project.write({ '.git/hooks/post-checkout': hook });
     const [id] = await untilReady(box, project);
     const job = await finish(project, { env: { FLAVOUR: 'mint', WINDOWID: '2' } });
     expect([job.id, await ranSetup(job)]).toEqual([id, false]);
     expect(read(job.worktree, 'made')).toBe(`${job.worktree} ${job.id} ${job.port} mint\n`);
-    expect(read(job.worktree, '.env')).toBe(`${job.branch}\n`);
+    expect(await project.worktree(job).git('branch', '--show-current')).toBe(job.branch);
     expect(await project.diffOf(job)).toEqual(['src/new']);
     await project.json(['merge', job.id]);
     expect([project.read('src/new'), project.read('lib/untracked')]).toEqual(['x', undefined]);
@@ -98,6 +96,28 @@ describe('a ready worktree', () => {
     expect((await project.git('worktree', 'list')).split('\n')).toHaveLength(2);
     const { decisions } = await box.api.call('inbox.list', { folder: project.path });
     expect(decisions.map(({ jobId, kind }) => [jobId, kind])).toEqual([[first.id, 'merge']]);
+  });
+
+  test('is neither used nor made once the project has a post-checkout hook', async () => {
+    const { project } = await inUse('cp .env made || true', { settings: { ready_worktrees: 1 } });
+    await untilReady(box, project);
+    project.write({ '.git/hooks/post-checkout': '#!/bin/sh\ngit branch --show-current >> .env\n' });
+    const job = await finish(project);
+    expect(read(job.worktree, 'made')).toBe(`${job.branch}\n`);
+    await logged(project, 'has a post-checkout hook');
+  });
+
+  test('waits for a project that has moved, and then goes with its teardown', async () => {
+    const [setup, teardown] = ['touch', 'rm'].map((verb) => `${verb} ${shared}/moved-$MUXCREW_JOB`);
+    const { project } = await inUse(setup, { settings: { teardown } });
+    const [id] = await untilReady(box, project);
+    const moved = new Project(box);
+    renameSync(project.path, moved.path);
+    await box.json(['gc']);
+    await moved.json(['project', 'move', project.path]);
+    await eventually(() => !existsSync(join(box.home.ready, id)), 'its removal');
+    expect([existsSync(pathOf(id)), existsSync(join(shared, `moved-${id}`))]).toEqual([false, false]);
+    expect(await moved.git('worktree', 'list')).not.toContain(id);
   });
 
   test('is made for a job in the backlog too; gc lists it, and tears it down', async () => {

@@ -38,7 +38,10 @@ const askAboutHost = async () => 'a ready worktree has no job yet that could ask
 const sandbox = order.sandbox && new Sandbox(order.sandbox, { folder, env: { ...env, ...own }, askAboutHost });
 
 async function runCommand(more: Environment = {}): Promise<string | undefined> {
-  const loaded = await environmentIn({ ...env, ...own }, isolation, undefined, sandbox);
+  const warnings: string[] = [];
+  const loaded = await environmentIn({ ...env, ...own }, isolation, (text) => warnings.push(text), sandbox);
+  // It would run with other tools than the job's.
+  if (setup && warnings.length > 0) return warnings.join(' ');
   const inside = { ...loaded, ...own, ...more, [FAMILY_VARIABLE]: marker };
   const shell = ['/bin/sh', '-c', order.command];
   const [program = '', ...args] = sandbox?.command(shell) ?? shell;
