@@ -5,7 +5,7 @@ import { fastForward, flushBranch } from '../../../system/git/merge.ts';
 import { hasInHistory } from '../../../system/git/repository.ts';
 import { getTask } from '../../jobs/find.ts';
 import { checkoutOf, type Task } from '../../jobs/types.ts';
-import { updateJob } from '../../jobs/write.ts';
+import { noteOnJob, updateJob } from '../../jobs/write.ts';
 import type { CheckResult, Checks } from '../../tasks/tables.ts';
 import { baseTip } from '../../workspaces/base.ts';
 import { requireAllowedByPlugins } from '../land.ts';
@@ -40,7 +40,11 @@ export async function landTogether(
   const tip = await baseTip(site);
   if (await hasInHistory(site.repo, tip, to)) {
     await flushBranch(site.repo, branch, base, to);
-    return changeAll(context, members, finishLanding);
+    const note = `It was checked in a merge train of ${members.length}. The check is in the log of job ${site.job.id}.`;
+    return changeAll(context, members, (tx, job, index) => {
+      if (index > 0) noteOnJob(tx, job.id, note);
+      return finishLanding(tx, job);
+    });
   }
   // If the base has stayed, its checkout is in the way. Each job then finds out by itself whether that concerns it.
   const checks = (job: Task): Checks =>
