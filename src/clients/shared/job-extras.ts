@@ -77,7 +77,10 @@ export function describeCleanup(holdings: Output<'disk.collect'>, isDry = false)
   function sum(some: typeof holdings): string {
     const sizes = some.map((one) => one.worktreeBytes + one.journalBytes + (one.freesKept ? one.keptBytes : 0));
     const ready = some.filter(({ isReady }) => isReady).length;
-    const owners = [plural(some.length - ready, 'job'), ...(ready > 0 ? [plural(ready, 'ready worktree')] : [])];
+    const owners = [
+      ...(ready === 0 || ready < some.length ? [plural(some.length - ready, 'job')] : []),
+      ...(ready > 0 ? [plural(ready, 'ready worktree')] : []),
+    ];
     return `${megabytes(sizes.reduce((all, one) => all + one, 0))} of ${owners.join(' and ')}`;
   }
   const kept = holdings.filter(({ keptBecause }) => keptBecause);

@@ -1,3 +1,5 @@
+import type { Environment } from '../../system/process/environment.ts';
+
 /** What a set-up has depended on, besides its settings and its environment. */
 export interface SetupUse {
   /** The tracked files and folders that it has read or changed. Null if any commit but its own would give another result. */
@@ -13,6 +15,7 @@ export interface Ready {
   port: number;
   /** Names the settings, the environment and the copied files that it was made with. */
   conditions: string;
+  env: Environment;
   commit: string;
   /** Set once its set-up has passed. */
   made?: { at: Date; bytes: number; use: SetupUse; warnings: string[] };

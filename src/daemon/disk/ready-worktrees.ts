@@ -6,7 +6,7 @@ import { getProject } from '../../core/projects/find.ts';
 export async function freeReadyWorktrees({ ready, store }: Context, wishes: { isDry?: boolean; days?: number }) {
   const listed = [...ready].map(async ([id, one]) => ({
     id,
-    title: `A ready worktree of ${basename((await getProject(store.db, one.projectId)).path)}`,
+    title: `${one.made ? 'A ready worktree' : 'A worktree that is not ready yet'} of ${basename((await getProject(store.db, one.projectId)).path)}`,
     isReady: true,
     worktreeBytes: one.made?.bytes ?? 0,
     ...{ journalBytes: 0, checkpoints: 0, keptBytes: 0, freesKept: false },

@@ -27,6 +27,12 @@ export const localSettingsIn = ({ path }: Checkout) => readdirSync(path).filter(
 export const withoutTerminal = (env: Environment): Environment =>
   Object.fromEntries(Object.entries(env).filter(([name]) => !OF_ONE_TERMINAL.test(name)));
 
+/** The names of the variables in which two jobs' environments differ. */
+export function differingVariables(...both: [Environment, Environment]): string[] {
+  const [one, other] = both.map(withoutTerminal);
+  return Object.keys({ ...one, ...other }).filter((name) => name !== FAMILY_VARIABLE && one?.[name] !== other?.[name]);
+}
+
 export async function conditionsOf(repo: Checkout, settings: Settings, { detected, neighbours }: Survey) {
   const { setup, teardown, sandbox, allow_hosts, allow_reads, allow_writes } = settings;
   const { [FAMILY_VARIABLE]: _, ...env } = withoutTerminal(repo.env);

@@ -24,6 +24,8 @@ export interface ProjectInUse {
   /** That job. The next ones are expected to be like it. */
   like: Task;
   env: Environment;
+  /** That of the last job, if it had another. One job from another shell changes nothing, but two in a row do. */
+  otherEnv?: Environment;
   setup: string;
   /** When each of its recent jobs began. */
   starts: Map<string, number>;

@@ -11,7 +11,7 @@ export interface Recipe {
   id: string;
   lock: string;
   site: Site;
-  ready: Omit<Ready, 'remove'>;
+  ready: Omit<Ready, 'remove' | 'env'>;
   /** Checks out the files, and gives the set-up's order. Undefined if it is no longer wanted. */
   fill(warn: (text: string) => unknown): Promise<Order | undefined>;
   onMade?(): void;
@@ -25,6 +25,7 @@ export async function makeAhead(context: Context, recipe: Recipe, twin?: string)
   const stopping = new AbortController();
   const ready: Ready = {
     ...recipe.ready,
+    env: site.repo.env,
     remove() {
       stopping.abort();
       return context.inWorktree(lock, async () => {

@@ -45,7 +45,7 @@ export function listLeftovers(context: Context): void {
     const remove = () =>
       context.inWorktree(path, () => removeNoted(context, id).finally(() => context.ready.delete(id)));
     if (projectId)
-      context.ready.set(id, { projectId, path, port: 0, conditions: '', commit: '', promisedAt: 0, remove });
+      context.ready.set(id, { projectId, path, port: 0, conditions: '', env: {}, commit: '', promisedAt: 0, remove });
     else forgetReady(context, id);
   }
 }

@@ -8,6 +8,7 @@ import { getJob } from '../jobs/find.ts';
 import { partsOf } from '../jobs/parts.ts';
 import { siteOf } from '../jobs/site.ts';
 import { isTask } from '../jobs/types.ts';
+import { differingVariables } from './conditions.ts';
 import type { ProjectInUse } from './demand.ts';
 import { makeAhead } from './make.ts';
 import { mergeFolderOf, nameOfFolder } from './merge-folder.ts';
@@ -43,10 +44,15 @@ export function startReadyWorktrees(context: Context): Stoppable {
     const setup = passed ?? known?.setup;
     const site = setup && isTask(job) && job.cleanup === null ? await siteOf(context, job) : undefined;
     if (!setup || !site || !isPlain(site) || site.settings.setup !== setup || !site.settings.ready_worktrees) return;
-    const { starts = new Map(), failures = new Set<string>(), last } = projects.get(job.projectId) ?? {};
-    if (!starts.has(jobId)) starts.set(jobId, Date.now());
+    const now = projects.get(job.projectId);
+    const { starts = new Map(), failures = new Set<string>(), last } = now ?? {};
+    if (now?.setup === setup && starts.has(jobId)) return;
+    starts.set(jobId, starts.get(jobId) ?? Date.now());
+    const { env } = site.repo;
+    const isKnown = [now?.env, now?.otherEnv].some((one) => one && differingVariables(one, env).length === 0);
+    if (now?.setup === setup && !isKnown) return void Object.assign(now, { otherEnv: env });
     projects.set(job.projectId, {
-      ...{ like: site.job, env: site.repo.env, setup, starts, failures },
+      ...{ like: site.job, env, setup, starts, failures },
       base: new BranchWatch(),
       conditions: new Set(),
       last: { path: site.workplace.path, bytes: last?.bytes ?? 0 },

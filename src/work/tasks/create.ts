@@ -158,7 +158,8 @@ export async function createJob(
   const isPlain = host === THIS_MACHINE && others.length === 0 && !start.begin && !start.stackedOn && !filing.inherit;
   const startsNow = isPlain && !input.backlog && !input.after?.length;
   const wanted = startsNow && place && { ...place, repo: { path: project.path, env }, settings };
-  const id = filing.id ?? ((wanted && (await promiseReadyWorktree(context, wanted))) || newId());
+  const ready = wanted && !filing.id ? await promiseReadyWorktree(context, wanted) : {};
+  const id = filing.id ?? ready.id ?? newId();
   const there = onHost(context, host, id);
   if (start.begin?.pullFrom === 'fork')
     await requireSandbox({ settings, repo: { path: project.path, env }, clis: there.clis });
@@ -225,7 +226,7 @@ export async function createJob(
     for (const text of [warning, own.warning, hostWarning, start.begin?.warning]) if (text) addWarning(tx, id, text);
     for (const { name } of untrusted)
       addWarning(tx, id, `The plugin ${name} is not trusted as it is now, so it does not run. See: muxcrew plugin ls`);
-    if (inheritance) noteOnJob(tx, id, inheritance.note);
+    for (const note of [inheritance?.note, ready.note]) if (note) noteOnJob(tx, id, note);
     if (input.backlog) return;
 
     if (beginning?.isAdopted) await moveJob(tx, job, 'checking', { needsReview: true, retryFrom: 'check' });

@@ -60,7 +60,13 @@ describe('a ready worktree', () => {
     const before = await untilReady(box, project);
     const other = await finish(project, { env: { TOKEN: 'second' } });
     expect([await ranSetup(other), read(other.worktree, 'made')]).toEqual([true, 'second\nold\n']);
-    await untilReady(box, project, 1, before);
+    expect((await box.events(other)).map(({ text }) => text)).toContain(
+      "No ready worktree fits: this job's environment differs in TOKEN.",
+    );
+    expect((await finish(project, { env: { TOKEN: 'first' } })).id).toBe(before[0]);
+    for (const _ of [1, 2]) await finish(project, { env: { TOKEN: 'second' } });
+    const madeWith = async () => read(pathOf((await untilReady(box, project))[0]), 'made');
+    await eventually(async () => (await madeWith().catch(() => '')) === 'second\nold\n');
     project.write({ '.env': 'new\n' });
     expect(read((await finish(project, { env: { TOKEN: 'second' } })).worktree, 'made')).toBe('second\nnew\n');
   });

@@ -9,7 +9,7 @@ export function define(program: Command): void {
   addCommand(
     program,
     'gc',
-    'free the worktrees, journals and checkpoints of jobs that have ended, in all projects',
+    'free the worktrees, journals and checkpoints of ended jobs, and ready worktrees, in all projects',
     'gc --dry-run',
     'gc --older-than 7',
   )
