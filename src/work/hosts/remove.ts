@@ -84,7 +84,9 @@ async function empty(context: AgentContext, host: Host, hasCopies: boolean): Pro
         `Or move each: muxcrew retry JOB --host local`,
     );
   const faults = isPool(host)
-    ? await releaseAllocations(context, host, { takesAll: true })
+    ? await releaseAllocations(context, host, { takesAll: true }).catch((error) => {
+        throw error instanceof Refusal ? new Refusal(error.code, `${error.message}\n${ifLost}`) : error;
+      })
     : machine && (await takeWorktrees(context, machine, { takesAll: true }));
   const reasons = [...(faults ?? [])].map(([id, fault]) => `${id}: ${fault}`);
   for (const id of await busyJobs()) reasons.push(`${id}: it has started again`);
