@@ -27,7 +27,6 @@ export async function bundleWorker(options, entryPoints) {
       entryPoints,
       define: { 'process.env.MUXCREW_BUILT_AT': '"0"' },
       mainFields: ['module', 'main'],
-      minifyWhitespace: true,
       write: false,
       plugins: [staticJiti],
     }),

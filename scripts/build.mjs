@@ -22,6 +22,10 @@ const shared = {
   target: 'node20',
   outdir: dist,
   logLevel: 'warning',
+  // V8 keeps all of a program's text in memory. Names stay as they are, for stack traces.
+  minifyWhitespace: true,
+  legalComments: 'eof',
+  lineLimit: 200,
 };
 
 /** What starts often. Each is one CommonJS bundle: Node's ES module loader alone would add a quarter to the start. */
@@ -100,10 +104,16 @@ const buildQuick = (entryPoints, ...plugins) =>
     plugins: [keepLazyOut, ...plugins],
   });
 
+/** esbuild escapes all but regular expressions and tagged templates. One wide character doubles a text in memory. */
+function escapeWideCharacters(name) {
+  const toEscape = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(join(dist, name), readFileSync(join(dist, name), 'utf8').replace(/[\u0080-\uffff]/g, toEscape));
+}
+
 function writeCodeCache(name) {
   // V8 compiles a function at its first call. For the cache, every one is compiled now.
   setFlagsFromString('--no-lazy');
-  const script = new Script(readFileSync(join(dist, `${name}.bundle`), 'utf8'));
+  const script = new Script(readFileSync(join(dist, `${name}.bundle`), 'utf8'), { filename: `${name}.bundle` });
   setFlagsFromString('--lazy');
   writeFileSync(join(dist, `${name}.cache`), script.createCachedData());
 }
@@ -170,6 +180,7 @@ const [workerModules] = await Promise.all([
     plugins: [keepOtherPackagesOut],
   }),
 ]);
+for (const name of readdirSync(dist)) if (/\.(bundle|js)$/.test(name)) escapeWideCharacters(name);
 for (const name of readdirSync(dist)) if (name.endsWith('.bundle')) writeCodeCache(basename(name, '.bundle'));
 const launcher = readFileSync(join(root, 'scripts', 'launcher.cjs'));
 for (const name of Object.keys(QUICK)) writeFileSync(join(dist, `${name}.cjs`), launcher, { mode: 0o755 });

@@ -17,7 +17,7 @@ const VICTIMS = {
   daemon: /daemon\.js/,
   postgres: /cluster_name=/,
   'postgres worker': /^postgres: /,
-  runner: /^[^\0]*node\0[^\0]*runner\.cjs/,
+  runner: /^[^\0]*node\0(-[^\0]*\0)*[^\0]*runner\.cjs/,
   tmux: /^tmux[\s\S]*new-session/,
   bot: /bot\.js/,
   keeper: /keeper\.js/,

@@ -39,7 +39,7 @@ async function forgetDisk(machine, disk) {
 
 const runnersOn = (machine) =>
   machine.processes().flatMap(({ pid, command }) => {
-    const runId = /^\S*node \S*runner\.cjs \S*\/runs\/(\w+)\//.exec(command)?.[1];
+    const runId = /^\S*node (?:-\S* )*\S*runner\.cjs \S*\/runs\/(\w+)\//.exec(command)?.[1];
     return runId ? { pid, runId } : [];
   });
 

@@ -40,8 +40,10 @@ export class ThisMachine implements Machine {
   }
 
   private async openPane({ runId, window, beside }: RunnerStart): Promise<void> {
-    const argv: [string, string, string] = [
+    const argv: [string, string, ...string[]] = [
       process.execPath,
+      // Each of V8's helper threads keeps memory of its own.
+      '--v8-pool-size=1',
       installed('dist', 'runner.cjs'),
       filesOf(this.home, runId).spec,
     ];

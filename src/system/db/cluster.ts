@@ -16,6 +16,9 @@ import { findPostgres, type PostgresInstall } from './binaries.ts';
 export const CLUSTER_USER = 'muxcrew';
 export const CLUSTER_PORT = 5432;
 
+// Nothing replicates, and there is one writer at a time.
+const LESS_MEMORY = '-c max_logical_replication_workers=0 -c wal_buffers=2MB';
+
 // Postgres refuses to be root, and no other user can enter the home. In a user namespace it is neither.
 const AS_NOBODY = ['unshare', '--user', '--map-user=65534', '--map-group=65534'];
 
@@ -31,7 +34,8 @@ export async function startCluster(home: Home): Promise<ProcessId> {
   rmSync(join(home.postgres, 'postmaster.pid'), { force: true });
   rmSync(join(home.sockets, `.s.PGSQL.${CLUSTER_PORT}.lock`), { force: true });
 
-  const options = `-c cluster_name=${home.uniqueName} -c listen_addresses= -p ${CLUSTER_PORT} -k ${home.sockets}`;
+  const address = `-c listen_addresses= -p ${CLUSTER_PORT} -k ${home.sockets}`;
+  const options = `-c cluster_name=${home.uniqueName} ${address} ${LESS_MEMORY}`;
   await runProgram(home, install, home.postgres, ['pg_ctl', 'start', '--wait', '--timeout=120', '-o', options]);
   const started = clusterProcess(home);
   if (!started) throw new Refusal('unavailable', `Postgres stopped right after its start. See ${home.postgresLog}`);

@@ -23,7 +23,8 @@ export interface Database {
 export async function openDatabase(home: Home, url: string | undefined): Promise<Database> {
   let server = url ? undefined : await startCluster(home);
   const owner = connect(home, url, { max: 1, max_lifetime: null });
-  const pool = connect(home, url, { max: 4 });
+  // Each connection is a process of Postgres's, with 7 MB or more.
+  const pool = connect(home, url, { min: 1, max: 4, idle_timeout: 20 });
   const close = async () => void (await Promise.all([owner.end({ timeout: 2 }), pool.end({ timeout: 2 })]));
   const db = drizzle(url ? pool : preparing(pool), { casing: 'snake_case' });
   try {

@@ -49,6 +49,7 @@ export async function listeningPorts(pid: number | 'self'): Promise<Set<number>>
 
 /** Changes when a socket opens or closes there. It takes a hundredth of the time of `listeningPorts`. */
 export function socketCounts(pid: number | 'self'): string {
-  const read = (name: string) => orUndefined(() => readFileSync(`/proc/${pid}/net/${name}`, 'latin1')) ?? '';
+  // This is polled. For any other encoding, each read would leave a buffer of Node's to be collected.
+  const read = (name: string) => orUndefined(() => readFileSync(`/proc/${pid}/net/${name}`, 'utf8')) ?? '';
   return ['sockstat', 'sockstat6'].map((name) => /^TCP6?: inuse \d+/m.exec(read(name))).join();
 }

@@ -45,11 +45,10 @@ export function startPullFollower(context: Context): Stoppable {
   let restUntil = 0;
   async function pass(): Promise<void> {
     // Apart, so that the first can use its index.
-    const found = [isLive(tasks.pull), hasCheckout(isLive(checkouts.part))].map((which) =>
-      selectTasks(store.db, which),
-    );
+    const own = await selectTasks(store.db, isLive(tasks.pull));
+    const others = await selectTasks(store.db, hasCheckout(isLive(checkouts.part)));
     const lookedAt = (id: string) => last.get(id)?.at ?? 0;
-    const due = [...new Set((await Promise.all(found)).flat().map(({ id }) => id))];
+    const due = [...new Set([...own, ...others].map(({ id }) => id))];
     for (const id of due.sort((a, b) => lookedAt(a) - lookedAt(b)).slice(0, MOST_LOOKS_A_TICK)) {
       if (Date.now() < restUntil) return;
       const error = await followPull(context, id).catch((error: unknown) => error);
