@@ -16,10 +16,16 @@ export const manifestShape = z.object({
 export type Manifest = z.infer<typeof manifestShape>;
 
 /** What belongs to this machine or this moment, or can be made again. A restore leaves it where it is. */
-const LOCAL =
-  /^(postgres|lock|booted|token|runs|worktrees|ready|checks|models|plugin-copies|service-env\.json|sign-in\.html)$|\.(sock|draft|log(\.\d)?)$|^(\.s\.PGSQL|edit-|upload-|before-restore-)/;
+const LOCAL = [
+  /^(postgres|lock|booted|token|service-env\.json|sign-in\.html)$/,
+  /^(runs|worktrees|ready|checks|sandboxes|caches|self-tests|models|plugin-copies)$/,
+  /\.(sock|draft|log(\.\d)?)$/,
+  /^(\.s\.PGSQL|edit-|upload-|before-restore-)/,
+];
 
 /** The names in a home that a backup holds, and that a restore replaces. */
 export function portableEntries(folder: string): string[] {
-  return readdirSync(folder).filter((name) => !LOCAL.test(name) && name !== MANIFEST && name !== DUMP);
+  return readdirSync(folder).filter(
+    (name) => !LOCAL.some((pattern) => pattern.test(name)) && name !== MANIFEST && name !== DUMP,
+  );
 }
