@@ -21,6 +21,8 @@ export class Session {
   readonly paint: Palette;
   /** Where progress and questions to the person are written. */
   readonly output: NodeJS.WriteStream;
+  /** Calls that are made at once share it. */
+  private daemonStart: Promise<unknown> | undefined;
 
   constructor(isJson: boolean, env = process.env) {
     // The daemon tells shells apart by PWD, which is stale if the parent process is not a shell.
@@ -48,8 +50,12 @@ export class Session {
     } catch (error) {
       const isOutdated = errorCode(error) === 'outdated';
       if (!isOutdated && !isNotListening(error)) throw error;
-      const { replaceDaemon, startDaemon } = await import('./start-daemon.ts');
-      await (isOutdated ? replaceDaemon(this) : startDaemon(this));
+      this.daemonStart ??= import('./start-daemon.ts')
+        .then(({ replaceDaemon, startDaemon }) => (isOutdated ? replaceDaemon(this) : startDaemon(this)))
+        .finally(() => {
+          this.daemonStart = undefined;
+        });
+      await this.daemonStart;
       return this.client.callForText(name, input);
     }
   };

@@ -35,12 +35,13 @@ export async function listJobs(session: Session, options: Options): Promise<void
   // It can be megabytes, so it is passed on unread.
   if (session.isJson) return void process.stdout.write(`${await session.callForText('jobs.list', which)}\n`);
   const endedLimit = options.all || isFiltered ? undefined : SHOWN_ENDED;
-  const jobs = await session.call('jobs.list', { ...which, endedLimit });
+  const [jobs, bases] = await Promise.all([
+    session.call('jobs.list', { ...which, endedLimit }),
+    session.call('bases.list', scopeOf(options)),
+  ]);
   await session.print(jobs, async () => {
     if (jobs.length === 0 && isFiltered) return 'No job fits.';
     if (jobs.length === 0) return 'No jobs here yet. Start one: muxcrew run "fix the failing test"';
-    // It is answered while the table is laid out.
-    const bases = session.call('bases.list', scopeOf(options));
     const spansProjects = jobs.some(({ project }) => project !== jobs[0]?.project);
     const hasHosts = jobs.some(({ host }) => host !== THIS_MACHINE);
     const columns = [
@@ -70,7 +71,7 @@ export async function listJobs(session: Session, options: Options): Promise<void
       ...(needing > 0
         ? [paint.yellow(`\n${needing === 1 ? '1 job needs' : `${needing} jobs need`} you: muxcrew inbox`)]
         : []),
-      ...(await bases).filter(isNoteworthy).map((base) => {
+      ...bases.filter(isNoteworthy).map((base) => {
         const next = base.behind > 0 ? 'update' : canPush(base) ? 'push' : 'show';
         const project = options.all || spansProjects ? `${base.project}: ` : '';
         return paint.yellow(oneLine(`${project}${describeUpstream(base)}: muxcrew base ${next} ${base.branch}`));
