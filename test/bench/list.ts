@@ -24,12 +24,12 @@ export async function benchList(box) {
     (...args) =>
     () =>
       timed(() => spawnSync(process.execPath, args, { cwd: project.path, env: box.env, maxBuffer: 1e8 }));
-  async function measure(name, ...flags) {
+  async function measure(name, atMost, ...flags) {
     const [floor, ms] = await alternate(41, node('-e', '0'), node(CLI, 'ls', ...flags));
-    report(name, ms / floor, '×', { atMost: 2 }, `${ms.toFixed(0)} ms, node -e 0 ${floor.toFixed(0)} ms`);
+    report(name, ms / floor, '×', { atMost }, `${ms.toFixed(0)} ms, node -e 0 ${floor.toFixed(0)} ms`);
   }
-  await measure('ls, 1,000 jobs, none ended');
+  await measure('ls, 1,000 jobs, none ended', 2);
   await box.query("update jobs set state = 'done', reason = 'merged into main as 0123abcd' where number > 20");
-  await measure('ls, 1,000 jobs, all but 20 ended');
-  await measure('ls --json, 1,000 jobs', '--json');
+  await measure('ls, 1,000 jobs, all but 20 ended', 1.5);
+  await measure('ls --json, 1,000 jobs', 2, '--json');
 }

@@ -16,12 +16,16 @@ export type StartReport = { outcome: 'ready' | 'taken' } | { outcome: 'failed'; 
 export function spawnDaemon(home: Home, { node, folder }: Install, env: NodeJS.ProcessEnv, ...args: string[]) {
   const log = openSync(home.log, 'a', 0o600);
   // A small young generation keeps a busy daemon's memory near that of an idle one.
-  const daemon = spawn(node, ['--max-semi-space-size=4', '--v8-pool-size=1', join(folder, 'dist', 'daemon.js'), ...args], {
-    cwd: '/',
-    env: { ...env, MUXCREW_HOME: home.root },
-    detached: true,
-    stdio: ['ignore', log, log, 'ipc'],
-  });
+  const daemon = spawn(
+    node,
+    ['--max-semi-space-size=4', '--v8-pool-size=1', join(folder, 'dist', 'daemon.js'), ...args],
+    {
+      cwd: '/',
+      env: { ...env, MUXCREW_HOME: home.root },
+      detached: true,
+      stdio: ['ignore', log, log, 'ipc'],
+    },
+  );
   closeSync(log);
   return daemon;
 }
