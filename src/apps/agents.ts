@@ -22,7 +22,10 @@ const MOST_FIXES = 2;
 
 /** Agents read the same account of a manifest as people do. */
 function guide(): string {
-  return /^## The manifest\n[\s\S]*?(?=^## )/m.exec(readFileSync(installed('docs', 'apps.md'), 'utf8'))?.[0] ?? '';
+  const file = installed('docs', 'apps.md');
+  const section = /^## The manifest\n[\s\S]*?(?=^## )/m.exec(readFileSync(file, 'utf8'))?.[0];
+  if (!section) throw new Error(`${file} has no section "The manifest". Install muxcrew again.`);
+  return section;
 }
 
 /** Writes a manifest from a description. It installs nothing. */

@@ -1,17 +1,17 @@
-// One sandbox, from its start to its end: its folder, its network, its git views and the ways into it.
+// One sandbox, from its start to its end: its network, its git views and the ways into it.
 
-import { appendFileSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import type { Socket } from 'node:net';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { orUndefined } from '../../lib/or-undefined.ts';
 import { messageOf } from '../../lib/refusal.ts';
 import { shellWord } from '../../lib/text/shell-word.ts';
 import { platform } from '../platform/platform.ts';
 import type { Environment } from '../process/environment.ts';
-import { ADVICE, signsOf } from './advice.ts';
+import { signsOf } from './advice.ts';
 import { startMasked } from './bubblewrap.ts';
 import { linkingScript, withCaches } from './caches.ts';
+import { SandboxFolder } from './folder.ts';
 import { guardGit, openView, placesOfGit, scriptInside } from './git/connect.ts';
 import { OUTSIDE_CONFIG } from './git/untrusted.ts';
 import { type GitView, viewIn } from './git/view.ts';
@@ -53,7 +53,7 @@ export class Sandbox {
   readonly outsideEnv: Environment;
   private readonly spec: SandboxSpec;
   private readonly options: SandboxOptions;
-  private readonly bash: string;
+  private readonly folder: SandboxFolder;
   private readonly signs: string[];
   /** Resolves when git outside is safe from the worktree's files. */
   private readonly guarded: Promise<unknown>;
@@ -70,17 +70,19 @@ export class Sandbox {
     this.options = options;
     this.temporary = join(options.folder, 'tmp');
     this.outsideEnv = withoutWritablePaths(options.env, [...rootsOf(spec), ...(spec.cache ? [spec.cache] : [])]);
-    this.bash = requireProgram('bash', this.outsideEnv);
-    for (const folder of [this.temporary, this.shared('bin'), spec.cache ?? []].flat())
+    this.folder = new SandboxFolder(options.folder, this.outsideEnv);
+    for (const folder of [this.temporary, this.folder.shared('bin'), spec.cache ?? []].flat())
       mkdirSync(folder, { recursive: true, mode: 0o700 });
     const own: Place[] = [
-      { path: this.shared(), access: 'read' },
-      ...worktreesIn(spec).flatMap((one, at) => placesOfGit(one, this.shared(`git-link-${at}`))),
+      { path: this.folder.shared(), access: 'read' },
+      ...worktreesIn(spec).flatMap((one, at) => placesOfGit(one, this.folder.shared(`git-link-${at}`))),
       ...(options.places ?? []),
     ];
     this.places = placesOf(spec, options.env, this.temporary, own);
     this.signs = signsOf(spec, this.places, this.temporary);
-    this.writeExplaining();
+    this.folder.writeExplaining(this.signs);
+    const logins = spec.cache && registryLogins(options.env);
+    if (logins) writeFileSync(this.folder.shared('netrc'), logins, { mode: 0o600 });
     this.guarded = Promise.all(worktreesIn(spec).map((one) => guardGit(one, this.places, this.outsideEnv)));
     // Whoever needs it awaits it, and gets the failure then.
     this.guarded.catch(() => {});
@@ -90,7 +92,7 @@ export class Sandbox {
   get ready(): Promise<void> {
     this.starting ??= this.start().catch((error) => {
       // The commands that wait for it must fail too.
-      orUndefined(() => this.writeScript(this.own('enter'), 'exit 126'));
+      orUndefined(() => this.folder.writeScript(this.folder.own('enter'), 'exit 126'));
       throw new Error(`The sandbox could not start: ${messageOf(error)}`);
     });
     return this.starting;
@@ -99,13 +101,13 @@ export class Sandbox {
   /** Whether a command waits for it, or an earlier sandbox may have left work in the view. */
   get isWanted(): boolean {
     const hasView = worktreesIn(this.spec).some(({ git }) => git && existsSync(join(viewIn(git.gitFolder), 'HEAD')));
-    return hasView || existsSync(this.own('wanted'));
+    return hasView || existsSync(this.folder.own('wanted'));
   }
 
   /** A worktree's environment as commands get it. */
   environmentFrom(env: Environment): Environment {
     const { cache } = this.spec;
-    const netrc = existsSync(this.shared('netrc')) ? { NETRC: this.shared('netrc') } : undefined;
+    const netrc = existsSync(this.folder.shared('netrc')) ? { NETRC: this.folder.shared('netrc') } : undefined;
     return {
       ...(cache ? withCaches(env, cache, ...rootsOf(this.spec)) : env),
       ...netrc,
@@ -123,22 +125,22 @@ export class Sandbox {
    * that runs outside first.
    */
   writeEntrance(name: string, argv: string[], { before = '', explains = true } = {}): string {
-    const [file, enter] = [this.own('entrances', name), shellWord(this.own('enter'))];
-    const explain = explains ? [this.bash, this.shared('explain')] : [];
+    const [file, enter] = [this.folder.own('entrances', name), shellWord(this.folder.own('enter'))];
+    const explain = explains ? [this.folder.bash, this.folder.shared('explain')] : [];
     const lines = [
       before,
-      `[ -e ${enter} ] || { : >> ${shellWord(this.own('wanted'))}; ${this.options.wake ?? ':'}; }`,
+      `[ -e ${enter} ] || { : >> ${shellWord(this.folder.own('wanted'))}; ${this.options.wake ?? ':'}; }`,
       `until [ -e ${enter} ]; do ${shellWord(requireProgram('sleep', this.outsideEnv))} 0.01; done`,
       `. ${enter} ${scripts.words([...explain, ...argv])} "$@"`,
     ];
-    this.writeScript(file, lines.join('\n'));
+    this.folder.writeScript(file, lines.join('\n'));
     return file;
   }
 
   /** Writes a `git` for a program outside. In a worktree it runs inside, once a command may have left something there. */
   writeGitEntrance(): string {
     const real = shellWord(findProgram('git', this.outsideEnv) ?? '/usr/bin/git');
-    const isUntouched = this.isWanted ? 'false' : `[ ! -e ${shellWord(this.own('enter'))} ]`;
+    const isUntouched = this.isWanted ? 'false' : `[ ! -e ${shellWord(this.folder.own('enter'))} ]`;
     const cases = worktreesIn(this.spec).map(({ root, git }) => {
       const guard = git ? `-c include.path=${shellWord(join(git.gitFolder, OUTSIDE_CONFIG))}` : '';
       return `${shellWord(root)}/*) if ${isUntouched}; then exec ${real} ${guard} "$@"; fi ;;`;
@@ -149,7 +151,7 @@ export class Sandbox {
 
   /** The command line that runs `argv` inside, in the current folder. */
   command(argv: string[]): [string, ...string[]] {
-    return [this.bash, this.own('enter'), ...argv];
+    return [this.folder.bash, this.folder.own('enter'), ...argv];
   }
 
   /** What goes before the agent CLI's own command line. */
@@ -183,15 +185,16 @@ export class Sandbox {
 
   /** Sends calls of a program that begin with one of `starts` outside. With none, it stays inside again. */
   divert(program: string, starts: string[][]): void {
-    const file = this.shared('bin', program);
-    if (starts.length > 0) this.writeScript(file, scripts.divertingScript(program, starts, this.usualCall(program)));
+    const file = this.folder.shared('bin', program);
+    if (starts.length > 0)
+      this.folder.writeScript(file, scripts.divertingScript(program, starts, this.usualCall(program)));
     else if (program === 'git') this.writeGitCommand();
     else rmSync(file, { force: true });
   }
 
   /** The hosts that were refused so far, a line each. */
   refusals(): string {
-    return readFileSync(this.shared('refusals'), 'utf8');
+    return readFileSync(this.folder.shared('refusals'), 'utf8');
   }
 
   showsItWasStopped(output: string): boolean {
@@ -211,17 +214,8 @@ export class Sandbox {
       this.ports?.close();
       await this.container?.close();
       await this.masked?.close();
-      await removeOwnFolder(this.options.folder, this.outsideEnv);
+      await this.folder.remove();
     }
-  }
-
-  private own(...names: string[]): string {
-    return join(this.options.folder, ...names);
-  }
-
-  /** Commands can read these. */
-  private shared(...names: string[]): string {
-    return this.own('shared', ...names);
   }
 
   private async start(): Promise<void> {
@@ -240,22 +234,22 @@ export class Sandbox {
       this.startGit(container),
       this.linkCaches(container),
     ]);
-    writeFileSync(this.shared('arrive'), scripts.arrivalScript(this.shared('bin'), proxyPort));
-    const enter = scripts.words([...container.enter, this.bash, this.shared('arrive')]);
-    this.writeScript(this.own('enter'), `exec ${enter} "$PWD" "$@"`);
+    writeFileSync(this.folder.shared('arrive'), scripts.arrivalScript(this.folder.shared('bin'), proxyPort));
+    const enter = scripts.words([...container.enter, this.folder.bash, this.folder.shared('arrive')]);
+    this.folder.writeScript(this.folder.own('enter'), `exec ${enter} "$PWD" "$@"`);
   }
 
   private async startNetwork(ports: Ports): Promise<number | undefined> {
     const { spec, options, outsideEnv: env } = this;
-    const onRefusal = (text: string) => appendFileSync(this.shared('refusals'), `${text}\n`);
+    const onRefusal = (text: string) => appendFileSync(this.folder.shared('refusals'), `${text}\n`);
     this.network = spec.cache ? new Network(spec, env, options.askAboutHost, onRefusal) : undefined;
     const [proxyPort, outsidePort] = await Promise.all([
       this.network?.startProxy(ports),
       options.onOutsideRequest && ports.serve(OUTSIDE_PORT, options.onOutsideRequest),
       this.network?.offerServices(ports),
     ]);
-    this.writeScript(
-      this.shared('bin', scripts.OUTSIDE_COMMAND),
+    this.folder.writeScript(
+      this.folder.shared('bin', scripts.OUTSIDE_COMMAND),
       scripts.outsideScript(outsidePort, requireProgram('cat', env)),
     );
     if (spec.sharesPorts) ports.shareServers();
@@ -294,32 +288,7 @@ export class Sandbox {
 
   private writeGitCommand(): void {
     const before = this.usualCall('git');
-    if (before) this.writeScript(this.shared('bin', 'git'), scripts.divertingScript('git', [], before));
-    else rmSync(this.shared('bin', 'git'), { force: true });
+    if (before) this.folder.writeScript(this.folder.shared('bin', 'git'), scripts.divertingScript('git', [], before));
+    else rmSync(this.folder.shared('bin', 'git'), { force: true });
   }
-
-  private writeExplaining(): void {
-    const [signs, advice, refusals] = [this.shared('signs'), this.shared('advice'), this.shared('refusals')];
-    const [tee, grep] = [requireProgram('tee', this.outsideEnv), requireProgram('grep', this.outsideEnv)];
-    writeFileSync(signs, this.signs.join('\n'));
-    writeFileSync(advice, ADVICE);
-    writeFileSync(refusals, '');
-    writeFileSync(this.shared('explain'), scripts.explainingScript({ tee, grep, signs, advice, refusals }));
-    const logins = this.spec.cache && registryLogins(this.options.env);
-    if (logins) writeFileSync(this.shared('netrc'), logins, { mode: 0o600 });
-  }
-
-  private writeScript(file: string, text: string): void {
-    mkdirSync(dirname(file), { recursive: true });
-    writeFileSync(`${file}.draft`, `#!${this.bash}\n${text}\n`, { mode: 0o700 });
-    renameSync(`${file}.draft`, file);
-  }
-}
-
-/** Builds leave folders that are closed for writing. */
-async function removeOwnFolder(folder: string, env: Environment): Promise<void> {
-  const remove = () => rm(folder, { recursive: true, force: true });
-  await remove().catch(() =>
-    runForOutput([requireProgram('chmod', env), '-R', 'u+rwx', folder], '/', env).then(remove),
-  );
 }
