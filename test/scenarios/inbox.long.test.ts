@@ -31,6 +31,18 @@ test('a failed job has a card with its cause, which retries it and closes howeve
   await box.reach(job, 'review');
 });
 
+test.each(['no \0 luck', 'half of \ud83c an emoji'])(
+  'a job that fails with %j has one card after a restart',
+  async (message) => {
+    const project = await Project.create(box);
+    const card = await box.decision(await project.run([{ fail: { cause: 'error', message } }]), 'failed');
+    await box.json(['down']);
+    await box.json(['up']);
+    const later = await box.decision(await project.run([FAIL]), 'failed');
+    expect((await inboxOf(project)).map(({ id }) => id).sort()).toEqual([card.id, later.id].sort());
+  },
+);
+
 test('a failed job can go on on another engine, of those that work here', async () => {
   const project = await Project.create(box);
   mkdirSync(join(box.home.root, 'plugins'), { recursive: true });

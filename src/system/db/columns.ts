@@ -9,11 +9,11 @@ export function exact<Value>() {
   })();
 }
 
-/** Text from outside that is only ever shown. A NUL becomes its picture. */
-export const shownText = customType<{ data: string }>({
-  dataType: () => 'text',
-  toDriver: (value) => value.replaceAll('\0', '␀'),
-});
+/** A NUL becomes its picture, and a lone surrogate the replacement character. */
+export const asShownText = (text: string) => text.toWellFormed().replaceAll('\0', '␀');
+
+/** Text from outside that is only ever shown. */
+export const shownText = customType<{ data: string }>({ dataType: () => 'text', toDriver: asShownText });
 
 export function moment() {
   return timestamp({ withTimezone: true });

@@ -5,6 +5,7 @@ import { recordOutcome, voidDecisions } from '../../core/decisions/lifecycle.ts'
 import { decisions } from '../../core/decisions/tables.ts';
 import { remember } from '../../knowledge/agents/memories.ts';
 import { Refusal } from '../../lib/refusal.ts';
+import { asShownText } from '../../system/db/columns.ts';
 import type { Tx } from '../../system/db/store.ts';
 import { RANKS } from '../board/priorities.ts';
 import { conversations } from '../conversations/tables.ts';
@@ -68,7 +69,9 @@ function statusColumns(job: Job, status: Status | null) {
     status && describeStatus(status),
     !status?.kind.startsWith('merged') && describePartialLanding(job),
   ];
-  return { status, statusKind: status?.kind ?? null, reason: sentences.filter(Boolean).join('\n') || null };
+  // As it will be read back, since a job's card is known by its reason.
+  const reason = asShownText(sentences.filter(Boolean).join('\n')) || null;
+  return { status, statusKind: status?.kind ?? null, reason };
 }
 
 const isOfPart = (name: string) => name in BLANK_PART || name === 'survey';
