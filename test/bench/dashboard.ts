@@ -100,8 +100,8 @@ async function fill(box, project) {
   const copyParts = ['tasks', 'conversations', 'workspaces', 'checkouts']
     .map(
       (table) => `insert into ${table}
-        select (jsonb_populate_record(part, jsonb_build_object('id', jobs.id, 'workspace_id', jobs.id))).*
-        from ${table} as part, jobs where number > 1;`,
+        select (jsonb_populate_record(original, jsonb_build_object('id', jobs.id, 'workspace_id', jobs.id))).*
+        from ${table} as original, jobs where number > 1;`,
     )
     .join('\n');
   await box.api.call('jobs.create', { folder: project.path, brief: 'the original', engine: 'demo', backlog: true });

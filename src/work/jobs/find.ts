@@ -21,8 +21,9 @@ export const isUnendedJob = inArray(jobs.state, UNENDED_STATES);
 /** Joins a job to the checkout of its own project. */
 export const isOwnCheckout = and(eq(checkouts.workspaceId, jobs.id), eq(checkouts.projectId, jobs.projectId));
 
+/** With `in`, a condition that names the job too would have all checkouts read for each job. */
 export const hasCheckout = (which: SQL | undefined) =>
-  sql`${jobs.id} in (select ${checkouts.workspaceId} from ${checkouts} where ${which})`;
+  sql`exists (select from ${checkouts} where ${and(eq(checkouts.workspaceId, jobs.id), which)})`;
 
 /** Its branch has been made. */
 export const hasBranch = hasCheckout(isNotNull(checkouts.startCommit));
