@@ -61,6 +61,8 @@ export async function benchRealProjects(box) {
     report(`${name}: start`, ratio, '×', { atMost: 0.15 }, detail);
 
     const merged = await copy();
+    // The first merge fills the caches, and would flatter the ratio.
+    await timeMerge(box, merged, sources, 2);
     const [one, eight] = [await timeMerge(box, merged, sources, 1), await timeMerge(box, merged, sources, JOBS)];
     const times = `${eight.toFixed(0)} ms, one job ${one.toFixed(0)} ms`;
     report(`${name}: eight jobs, against one`, eight / one, '×', { atMost: 3 }, times);
