@@ -40,6 +40,18 @@ async function populate() {
   const reviewed = await shop.reviewed({ 'b.txt': 'b\n' });
   await run('review', 'add', reviewed.id, 'b.txt:1', 'Is one letter enough?');
   await run('comment', reviewed.id, 'Ready after lunch');
+  await Project.create(box, {}, { path: join(box.root, 'lib') });
+  const both = [
+    { write: 'c.txt', content: 'c\n' },
+    { write: '../lib/c.txt', content: 'c\n' },
+  ];
+  const inTwo = await box.reach(await shop.run(both, ['--also', '../lib']), 'review');
+  const stacked = await box.reach(
+    await shop.run([{ write: 'd.txt', content: 'd\n' }], ['--base', reviewed.id]),
+    'review',
+  );
+  const asking = await shop.run([{ say: 'Which currency do you mean?' }]);
+  await box.decision(asking, 'reply');
   await run('run', 'Translate the checkout', '--engine', 'demo', '--backlog', '--priority', 'high');
   await run('chat', shop.message([spend, { say: 'It sells tea.' }]), '--engine', 'demo');
 
@@ -63,7 +75,7 @@ async function populate() {
   await run('app', 'add', 'expenses', 'expense', 'what=Tea', 'amount=2.50', 'qty=2');
   await run('index');
   return [
-    ...[landed, failed, planned, reviewed].map(({ id }) => ['show', id]),
+    ...[landed, failed, planned, reviewed, inTwo, stacked, asking].map(({ id }) => ['show', id]),
     ['review', 'ls', reviewed.id],
     ['chat', '--list'],
     ['brain', 'ls'],

@@ -65,7 +65,11 @@ describe.each(releases)('release %s', (release) => {
     expect(stored).toEqual(expect.arrayContaining(linesOf(read(`files/${journal}`))));
     expect((await shop.json(['show', run.job_id])).spend.usd).toBe(0.25);
 
-    await shop.json(['merge', (await shop.json(['ls', '--state', 'review']))[0].id]);
+    // Oldest first, so a stacked job follows the one below it.
+    for (const job of await shop.json(['ls', '--state', 'review'])) {
+      await box.reach(job, 'review');
+      expect(await shop.json(['merge', job.id])).toMatchObject({ state: 'done' });
+    }
     expect(shop.read('b.txt')).toBe('b\n');
   });
 });
