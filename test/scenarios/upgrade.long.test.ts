@@ -20,7 +20,7 @@ function laterInstall(box) {
   const dist = join(folder, 'dist');
   for (const name of readdirSync(dist).filter((one) => /\.(js|bundle)$/.test(one))) {
     const code = readFileSync(join(dist, name), 'utf8');
-    writeFileSync(join(dist, name), code.replace(/(RELEASE = .*?)"\d{13}"/, '$1"99999999999999"'));
+    writeFileSync(join(dist, name), code.replace(/(RELEASE=.*?)"\d{13}"/, '$1"99999999999999"'));
   }
   const muxcrew = (args, options) => box.exec(process.execPath, [join(dist, 'muxcrew.cjs'), ...args], options);
   return { dist, muxcrew };

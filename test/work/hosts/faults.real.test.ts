@@ -323,7 +323,9 @@ test('a newer daemon installs its own worker while the agent goes on, and down -
     gzipSync(JSON.stringify({ ...JSON.parse(gunzipSync(readFileSync(archive))), 'news.txt': '' })),
   );
   const installOf = (program) =>
-    host.processes().flatMap(({ command }) => new RegExp(`^\\S+ (\\S+)/dist/${program}`).exec(command)?.[1] ?? []);
+    host
+      .processes()
+      .flatMap(({ command }) => new RegExp(`^\\S+ (?:--\\S+ )*(\\S+)/dist/${program}`).exec(command)?.[1] ?? []);
   const [old] = installOf('worker.js');
   await box.api.call('daemon.replace', { node: process.execPath, folder: newer }).catch(() => {});
   await eventually(() => installOf('worker.js').some((folder) => existsSync(join(folder, 'news.txt'))));
