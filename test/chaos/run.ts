@@ -24,6 +24,9 @@ try {
     ...(await findViolations(world, deeds)),
     ...(between > 0 ? [] : ['nothing was killed between two landings']),
   ];
+} catch (error) {
+  // Printed here, since a failure of the clean-up would hide it.
+  console.error(error);
 } finally {
   if (violations.length > 0) {
     const kept = mkdtempSync(join(outsideTheDisk, 'muxcrew-chaos-'));

@@ -2,6 +2,7 @@ import { type ClientHttp2Session, connect, type IncomingHttpHeaders } from 'node
 import type { Duplex, Readable } from 'node:stream';
 import { Refusal } from '../../lib/refusal.ts';
 import { clipMiddle } from '../../lib/text/clip.ts';
+import { dropAtEnd } from './hang-up.ts';
 import { encode, readJson, SESSION_OPTIONS, SESSION_WINDOW_BYTES, send } from './message.ts';
 
 const PING_MS = 5000;
@@ -17,6 +18,7 @@ export class Channel {
   constructor(connection: Duplex) {
     const session = connect('http://worker', { ...SESSION_OPTIONS, createConnection: () => connection });
     this.session = session.on('error', () => {});
+    dropAtEnd(connection, session);
     session.on('connect', () => session.destroyed || session.setLocalWindowSize(SESSION_WINDOW_BYTES));
     let silentPings = 0;
     let written = 0;

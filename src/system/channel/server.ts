@@ -1,6 +1,7 @@
 import { createServer } from 'node:http2';
 import type { Duplex, Readable } from 'node:stream';
 import { messageOf, Refusal } from '../../lib/refusal.ts';
+import { dropAtEnd } from './hang-up.ts';
 import { encode, readJson, SESSION_OPTIONS, SESSION_WINDOW_BYTES, send } from './message.ts';
 
 /** An answer with bytes after it. */
@@ -45,7 +46,10 @@ export function serveCalls(
     }
   });
   return new Promise((resolve) => {
-    server.on('session', (session) => session.on('close', resolve).setLocalWindowSize(SESSION_WINDOW_BYTES));
+    server.on('session', (session) => {
+      session.on('close', resolve).setLocalWindowSize(SESSION_WINDOW_BYTES);
+      dropAtEnd(connection, session);
+    });
     server.emit('connection', connection);
   });
 }
