@@ -14,9 +14,13 @@ export type Recorder = (event: JournalEvent) => void;
 
 export function openJournal(file: string, show: Recorder): Recorder {
   const append = appender(file);
+  let hasEnded = false;
   return (event) => {
+    // The daemon reads no further than the end, and counts a command that comes later as not applied.
+    if (hasEnded) return;
     const line = JSON.stringify({ ...event, at: new Date() }, KEPT_WHOLE.has(event.type) ? undefined : clipTexts);
     append(`${line}\n`, FLUSHED.has(event.type) || (event.type === 'message' && event.role === 'user'));
+    hasEnded = event.type === 'runner.ended';
     show(JSON.parse(line));
   };
 }
