@@ -309,6 +309,8 @@ test("a run's end is stored although its files cannot be fetched", async () => {
   await box.event(job, 'run.ended');
   const ends = (await box.events(job)).filter(({ type }) => type === 'runner.ended');
   expect(ends[0]?.exit).toEqual({ outcome: 'interrupted', message: 'its tmux window was closed' });
+  // With the folder back any sooner, the job would resume and leave an agent running for the next test to count.
+  expect((await box.reach(job, 'failed')).reason).toContain('is gone');
 });
 
 test('a newer daemon installs its own worker while the agent goes on, and down --all stops the agents there too', async () => {
