@@ -1,5 +1,6 @@
-import { spawn } from 'node:child_process';
+import { type SpawnOptions, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { isAbsolute } from 'node:path';
 import type { Readable } from 'node:stream';
 import { newId } from '../../lib/ids.ts';
 import { errorCode, Refusal } from '../../lib/refusal.ts';
@@ -8,12 +9,22 @@ import { duration } from '../../lib/text/quantities.ts';
 import type { Environment } from '../process/environment.ts';
 import { endFamily, FAMILY_VARIABLE } from '../process/family.ts';
 import { installCommand } from '../process/install-command.ts';
+import { type Ended, runInIdleShell } from '../process/shell-pool.ts';
 import type { Entrance } from '../process/tool-configs.ts';
 import { withOutsideConfig } from '../sandbox/git/untrusted.ts';
 import { withFlushingGit } from './durable.ts';
 
 const DEFAULT_TIMEOUT_MS = 10 * 60_000;
 const MOST_OUTPUT_BYTES = 100_000_000;
+
+/**
+ * These make up most of a job's two hundred calls, and run in an idle shell. None hands its standard output on to a hook
+ * or a driver, as `merge`, `diff` and `push` do.
+ */
+const FREQUENT = new Set(
+  `add cat-file config diff-index diff-tree for-each-ref grep log ls-files ls-tree merge-base read-tree reset rev-list
+  rev-parse status symbolic-ref update-ref var worktree write-tree`.split(/\s+/),
+);
 
 /** A folder to run git in, and the environment that its hooks, filters and signer get. */
 export interface Checkout {
@@ -70,38 +81,54 @@ export async function tryGit(checkout: Checkout, args: string[], options: GitOpt
     : options.readsSettings
       ? own
       : withOutsideConfig(own, path);
-  const [program = '', ...words] = sandbox?.command(['git', '-C', path, ...args]) ?? ['git', '-C', path, ...args];
+  const argv = ['git', '-C', path, ...args];
   let timedOut = false;
   // Ending git alone would leave a hung hook or signer holding the pipes.
   const timer = setTimeout(() => {
     timedOut = true;
     void endFamily({ marker });
   }, timeoutMs);
-  // A job runs git over a hundred times, and execa would add two thirds to the cost of each.
-  const child = spawn(program, words, {
-    env,
-    cwd: sandbox && '/',
-    stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'],
-    detached: options.isDetached,
-  });
-  child.stdin?.on('error', () => {}).end(input);
-  const chunks = [child.stdout, child.stderr].map(collect);
-  const [exitCode] = await once(child, 'close')
-    .catch((error) => {
-      throw errorCode(error) === 'ENOENT'
-        ? new Refusal('unavailable', `git is not installed. Run: ${installCommand('git')}`)
-        : error;
-    })
-    .finally(() => clearTimeout(timer));
-  const [stdout = '', stderr] = chunks.map((parts) => {
-    const text = Buffer.concat(parts).toString(encoding);
+  const isPlain = !sandbox && input === undefined && !options.isDetached;
+  const { exitCode, ...printed } = await (isPlain && fitsIdleShell(path, args)
+    ? runInIdleShell(argv, env, MOST_OUTPUT_BYTES).then(requireFound)
+    : start(sandbox?.command(argv) ?? argv, { env, cwd: sandbox && '/', detached: options.isDetached }, input)
+  ).finally(() => clearTimeout(timer));
+  const [stdout = '', stderr] = [printed.stdout, printed.stderr].map((bytes) => {
+    const text = bytes.toString(encoding);
     return options.isWhole ? text : text.replace(/\r?\n$/, '');
   });
   const lateness = timedOut
     ? `It took more than ${duration(timeoutMs)} and was stopped; a hook or a signer may hang.`
     : '';
   const output = clipMiddle([stdout, stderr, lateness].filter(Boolean).join('\n'), 8000);
-  return { exitCode: child.stdout?.errored ? undefined : (exitCode ?? undefined), stdout, output };
+  return { exitCode, stdout, output };
+}
+
+function fitsIdleShell(path: string, args: string[]): boolean {
+  const command = args.find((arg, at) => arg[0] !== '-' && args[at - 1] !== '-c');
+  return process.platform === 'linux' && isAbsolute(path) && FREQUENT.has(command ?? '');
+}
+
+const notInstalled = () => new Refusal('unavailable', `git is not installed. Run: ${installCommand('git')}`);
+
+function requireFound(ended: Ended): Ended {
+  if (ended.exitCode === 127) throw notInstalled();
+  return ended;
+}
+
+async function start([program = '', ...words]: string[], options: SpawnOptions, input?: string): Promise<Ended> {
+  // execa would add two thirds to the cost of each call.
+  const child = spawn(program, words, { ...options, stdio: [input === undefined ? 'ignore' : 'pipe', 'pipe', 'pipe'] });
+  child.stdin?.on('error', () => {}).end(input);
+  const [stdout, stderr] = [collect(child.stdout), collect(child.stderr)];
+  const [exitCode] = await once(child, 'close').catch((error) => {
+    throw errorCode(error) === 'ENOENT' ? notInstalled() : error;
+  });
+  return {
+    exitCode: child.stdout?.errored ? undefined : (exitCode ?? undefined),
+    stdout: Buffer.concat(stdout),
+    stderr: Buffer.concat(stderr),
+  };
 }
 
 function collect(stream: Readable | null): Buffer[] {
