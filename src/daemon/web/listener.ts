@@ -61,7 +61,7 @@ export class Page {
       const settings = (await context.config.current()).web ?? {};
       try {
         const port = await this.listen(context, settings);
-        if (this.open && !this.open.handToKeeper && (await context.store.db.$count(devices)) > 0)
+        if (this.open && !this.open.handToKeeper && (await mayHaveDevices(context)))
           this.open.handToKeeper = await guardPort(context.home, { host: settings.host ?? LOOPBACK, port });
         return describe(settings, port, settings.port ?? ownPort(context.home));
       } catch (error) {
@@ -99,6 +99,15 @@ export class Page {
     if (own === 0) replaceFile(context.home.webPort, String(portOf(server)));
     if (isWide(settings)) context.log.warn(PLAIN_HTTP);
     return portOf(server);
+  }
+}
+
+/** If the database cannot say, the port is guarded all the same. */
+async function mayHaveDevices({ store }: Context): Promise<boolean> {
+  try {
+    return (await store.db.$count(devices)) > 0;
+  } catch {
+    return true;
   }
 }
 

@@ -120,6 +120,19 @@ test('the port stays held if the page cannot listen', async () => {
   expect((await box.json(['status'])).url).toBe(url);
 });
 
+test('a database that fails is no fault of the port, which stays held', async () => {
+  const { url } = await box.json(['up']);
+  await box.query('delete from devices');
+  await box.json(['down']);
+  await box.json(['up']);
+  await box.query('alter table devices rename to away');
+  const status = await box.json(['status']).finally(() => box.query('alter table away rename to devices'));
+  expect(status.url).toBe(url);
+  await box.killDaemon();
+  await expect.poll(() => fetch(url).then((response) => response.text())).toContain('muxcrew up');
+  await box.json(['up']);
+});
+
 test('a port that is found taken signs the devices out, and the page goes back to it afterwards', async () => {
   const { url } = await box.json(['up']);
   const { token } = await pair();
