@@ -1,8 +1,9 @@
 import { Checkpointer } from '../../panes/runner/checkpoints/checkpointer.ts';
+import { git } from '../../src/system/git/run.ts';
 import { privateFolder } from '../../src/system/git/worktree.ts';
 import { Sweeper } from '../../src/work/radar/sweep.ts';
 import { Project } from '../support/project.ts';
-import { median, report, timed } from './report.ts';
+import { alternate, median, report, timed } from './report.ts';
 
 const FILES = 20_000;
 const JOBS = 20;
@@ -42,6 +43,17 @@ export async function benchGit(box) {
       { jobId, gitFolder: privateFolder(worktree.path) },
       { spec: { cwd: worktree.path }, env: box.env, record: ({ text }) => text && console.error(text) },
     );
+
+  // A command with input is started by Node itself.
+  const ask = (options) => () => timed(() => git({ path: project.path, env: box.env }, ['rev-parse', 'HEAD'], options));
+  const [byShell, byNode] = await alternate(200, ask({}), ask({ input: '' }));
+  report(
+    'git from an idle shell',
+    byShell / byNode,
+    '×',
+    { atMost: 1 },
+    `${byShell.toFixed(1)} ms, by Node ${byNode.toFixed(1)} ms`,
+  );
 
   const times = await timeCheckpoints(box, project);
   report('a checkpoint', median(times), ' ms', { atMost: 100 }, `slowest ${Math.max(...times).toFixed(0)} ms`);
