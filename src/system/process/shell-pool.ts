@@ -37,7 +37,9 @@ export async function runInIdleShell(argv: string[], env: Environment, mostBytes
 
 class Shell {
   private readonly child = spawn('/bin/sh', { cwd: '/', env: {}, stdio: ['pipe', 'pipe', 'ignore'] });
-  private readonly output = this.child.stdout as Socket;
+  // These are missing if no file descriptor was left. The child's error then says so.
+  private readonly input = this.child.stdin as Socket | undefined;
+  private readonly output = this.child.stdout as Socket | undefined;
   private onData?: (chunk: Buffer) => void;
   private onEnd?: (error: Error) => void;
   private timer?: NodeJS.Timeout;
@@ -48,15 +50,15 @@ class Shell {
       this.onEnd?.(error);
     };
     this.child.on('error', end).unref();
-    (this.child.stdin as Socket).on('error', () => {}).unref();
-    this.output.on('data', (chunk) => this.onData?.(chunk)).on('error', () => {});
-    this.output.on('close', () => end(new Error('The shell that ran a command was ended before it could answer.')));
+    this.input?.on('error', () => {}).unref();
+    this.output?.on('data', (chunk) => this.onData?.(chunk)).on('error', () => {});
+    this.output?.on('close', () => end(new Error('The shell that ran a command was ended before it could answer.')));
   }
 
   /** The shell prints the program's output, a mark, the exit code, a space, the program's errors, and the mark again. */
   run(start: string, mostBytes: number): Promise<Ended> {
     clearTimeout(this.timer);
-    this.output.ref();
+    this.output?.ref();
     const mark = Buffer.from(`<${newId()}${newId()}>`);
     const endMark = Buffer.from(`</${mark}`);
     const chunks: Buffer[] = [];
@@ -68,7 +70,7 @@ class Shell {
           : reject(error);
       this.onData = (chunk) => {
         bytes += chunk.length;
-        if (bytes > mostBytes) return void this.output.destroy();
+        if (bytes > mostBytes) return void this.output?.destroy();
         chunks.push(chunk);
         tail = Buffer.concat([tail, chunk.subarray(-endMark.length)]).subarray(-endMark.length);
         if (!tail.equals(endMark)) return;
@@ -79,7 +81,7 @@ class Shell {
         this.rest();
         resolve({ exitCode, stdout: all.subarray(0, at), stderr: all.subarray(space + 1) });
       };
-      this.child.stdin.write(`{ said=$(${start}); } 3>&1; printf %s "${mark}$? $said${endMark}"\n`);
+      this.input?.write(`{ said=$(${start}); } 3>&1; printf %s "${mark}$? $said${endMark}"\n`);
     });
   }
 
@@ -88,7 +90,7 @@ class Shell {
     if (idle.length >= MOST_IDLE) this.close();
     else {
       idle.push(this);
-      this.output.unref();
+      this.output?.unref();
       this.timer = setTimeout(() => this.close(), IDLE_MS).unref();
     }
   }
@@ -96,6 +98,6 @@ class Shell {
   private close(): void {
     clearTimeout(this.timer);
     if (idle.includes(this)) idle.splice(idle.indexOf(this), 1);
-    this.child.stdin.destroy();
+    this.input?.destroy();
   }
 }

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
+import { installed } from '../../../src/install.ts';
 import { git, tryGit } from '../../../src/system/git/run.ts';
 import { runInIdleShell } from '../../../src/system/process/shell-pool.ts';
 import { Project } from '../../support/project.ts';
@@ -58,6 +59,17 @@ test('endless output is cut off, a killed shell is an error, and the next progra
   expect((await run(['yes'])).exitCode).toBeUndefined();
   await expect(script('kill -KILL $(ps -o ppid= -p $PPID)')).rejects.toThrow('was ended before it could answer');
   expect((await script('echo next')).stdout.toString()).toBe('next\n');
+});
+
+test('with no file descriptor left the call fails with that cause, and the process goes on', async () => {
+  const code = `import { openSync } from 'node:fs';
+    import { runInIdleShell } from './src/system/process/shell-pool.ts';
+    const { stdout } = process;
+    try { for (;;) openSync('/dev/null'); } catch {}
+    await runInIdleShell(['true'], {}, 1).catch((error) => stdout.write(error.code));`;
+  const node = [process.execPath, '--import=tsx', '--input-type=module', '-e', code];
+  const ended = await newSandbox().exec('sh', ['-c', 'ulimit -n 200; exec "$@"', 'sh', ...node], { cwd: installed() });
+  expect(ended).toMatchObject({ exitCode: 0, stdout: 'EMFILE' });
 });
 
 test("what a hook leaves running cannot write into git's later answers", async () => {
